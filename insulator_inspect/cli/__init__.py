@@ -1,0 +1,1 @@
+"""The `insulator-inspect` command: a module for each subcommand, with `add_arguments` and `run`."""
