@@ -1,0 +1,1 @@
+"""Cameras, poses, geodesy and towers: from pixels to places."""

@@ -1,0 +1,1 @@
+"""From frames to findings: the pipeline and its store."""
