@@ -1,0 +1,69 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "insulator_inspect"
+SHARE = f"share/{NAME}"
+
+
+def files(folder: str) -> list[str]:
+    return sorted(str(path) for path in Path(folder).glob("*") if path.is_file())
+
+
+setup(
+    name=NAME,
+    version=re.findall(r'__version__ = "(.+)"', Path(NAME, "__init__.py").read_text())[0],
+    description="Drone inspection of power line insulators: camera frames in, geotagged defect alerts out",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={
+        NAME: [
+            str(path.relative_to(NAME))
+            for path in Path(NAME).rglob("*")
+            if path.is_file() and path.suffix not in (".py", ".pyc")
+        ]
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (SHARE, ["package.xml"]),
+        (f"{SHARE}/hook", ["resource/commands.dsv"]),
+        *((f"{SHARE}/{folder}", files(folder)) for folder in ("config", "launch", "models")),
+    ],
+    install_requires=[
+        "av>=10",
+        "defusedxml>=0.7",
+        "flask>=2.0",
+        "jinja2>=3.0",
+        "numpy>=1.21",
+        "onnxruntime>=1.16",
+        "opencv-python-headless>=4.5",
+        "pillow>=9.0",
+        "pymavlink>=2.4.30",
+        "pyproj>=3.3",
+        "pyserial>=3.5",
+        "pyyaml>=5.4",
+        "rosbags>=0.10",
+        "scipy>=1.8",
+        "tqdm>=4.57",
+        "waitress>=2.0",
+        "xstatic-leaflet>=1.9",
+    ],
+    extras_require={
+        "train": ["matplotlib", "onnx", "onnxscript", "pycocotools", "safetensors", "timm", "torch", "torchvision"],
+        "openvino": ["openvino"],
+        "bench": ["ultralytics"],
+        "dev": ["hypothesis", "jsonschema", "mypy", "playwright", "pyogrio", "pytest", "ruff", "types-PyYAML"],
+        # colcon looks for pytest under this name.
+        "test": ["pytest"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"insulator-inspect = {NAME}.cli.main:main",
+            f"inspector = {NAME}.ros.inspector:main",
+            f"player = {NAME}.ros.player:main",
+        ]
+    },
+    zip_safe=False,
+)
