@@ -1,0 +1,132 @@
+"""Training pictures with exact labels. Needs only NumPy and OpenCV."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from insulator_inspect.core import boxes
+from insulator_inspect.core.arrays import Array, Picture
+from insulator_inspect.core.detections import Detections
+from insulator_inspect.sim.assemblies import DIAMETER_M, Assembly, place, random_assembly
+from insulator_inspect.sim.canvas import Camera, Light, unit
+from insulator_inspect.sim.discs import random_metal
+from insulator_inspect.sim.dressing import Dresser
+from insulator_inspect.sim.fittings import girder, look_alike
+from insulator_inspect.sim.steel import Bars, Steel, hanging, wire
+from insulator_inspect.sim.strings import label
+
+MATERIALS = {"glass": 0.55, "porcelain": 0.35, "polymer": 0.1}
+
+
+def draw_strings(background: Picture, rng: Generator) -> tuple[Picture, Detections]:
+    """A copy of `background` with insulator assemblies, steelwork and look-alikes painted on it."""
+    height, width = background.shape[:2]
+    camera = Camera(width, height, max(width, height) * rng.uniform(1.5, 5), np.zeros(3), np.eye(3))
+    light = _light_of(background, rng)
+    material = _material(rng)
+    # Damage to glaze shows only from close by.
+    diameter_px = float(np.clip(rng.lognormal(np.log(58 if material == "porcelain" else 33), 0.65), 6, 150))
+    assemblies = _arrange(rng, camera, diameter_px, material)
+
+    behind = cv2.GaussianBlur(background, (0, 0), rng.uniform(0.7, 3)) if rng.random() < 0.25 else background
+    dresser, painted, parts = Dresser(rng, behind, light), [], []
+    for group in (group for assembly in assemblies for group in assembly.groups):
+        units, defects = dresser.dress(group, faulty=rng.random() < 0.7)
+        painted += zip(group, units, strict=True)
+        parts.append(label(np.vstack([view.disc_boxes for view in group]), defects, camera))
+    found = Detections.join(parts)
+
+    steel = np.vstack([assembly.steel for assembly in assemblies] + _clutter(rng, camera, diameter_px))
+    steelwork = Steel(steel[~_hides(steel, camera, assemblies, found)], camera, light)
+    picture = behind.copy()
+    for view, units in sorted(painted, key=lambda pair: -pair[0].depth_m):
+        steelwork.paint(picture, view.depth_m)
+        view.paint(picture, units)
+    steelwork.paint(picture)
+    return _photograph(picture, behind, rng), found
+
+
+def _light_of(background: Picture, rng: Generator) -> Light:
+    """Daylight that could have lit the background."""
+    sample = background[::16, ::16].reshape(-1, 3) / 255
+    darkest, mean = float(np.percentile(sample.mean(1), 3)), sample.mean(0)
+    up = unit(np.array([rng.normal(0, 0.2), -1, rng.uniform(-1, 0.3)]))
+    backlit = mean.mean() > 0.55 and rng.random() < 0.5
+    brightness = (0.6 if backlit else 1.0 + 0.25 * mean.mean()) * rng.lognormal(0, 0.16)
+    return Light.random(rng, up, brightness, (mean + 0.7) / 2, min(darkest, 0.4) * rng.uniform(0, 0.8))
+
+
+def _material(rng: Generator) -> str:
+    return str(rng.choice(list(MATERIALS), p=list(MATERIALS.values())))
+
+
+def _arrange(rng: Generator, camera: Camera, diameter_px: float, material: str) -> list[Assembly]:
+    """One assembly of the given size, then others no larger that leave it in view."""
+    assemblies: list[Assembly] = []
+    for _ in range(rng.integers(1, 4) if diameter_px > 45 else rng.integers(2, 6 if diameter_px > 16 else 9)):
+        size_px = max(6, diameter_px * rng.uniform(0.3, 1.05)) if assemblies else diameter_px
+        assembly = random_assembly(
+            rng, camera, size_px, _material(rng) if assemblies and rng.random() < 0.3 else material
+        )
+        if not any(assembly.overlaps(other) for other in assemblies):
+            assemblies.append(assembly)
+    return assemblies
+
+
+def _clutter(rng: Generator, camera: Camera, diameter_px: float) -> list[Bars]:
+    def somewhere(smallest: float, largest: float) -> tuple[Array, Array]:
+        size_px = np.clip(diameter_px * rng.uniform(smallest, largest), 5, 70)
+        return place(rng, camera, size_px, margin=0), unit(rng.normal(size=3) * (1, 1, 0.3))
+
+    steel = [girder(rng, *somewhere(0.3, 0.9), DIAMETER_M * 1.5) for _ in range(rng.choice([0, 0, 1, 1, 2]))]
+    steel += [girder(rng, *somewhere(1.1, 1.5), DIAMETER_M) for _ in range(rng.random() < 0.15)]
+    steel += [look_alike(rng, *somewhere(0.4, 1), DIAMETER_M) for _ in range(rng.choice([0, 0, 1, 1, 2]))]
+    for _ in range(rng.integers(0, 4)):
+        centre, along = somewhere(0.3, 1.4)
+        points = hanging(centre - along * centre[2] / 2, centre + along * centre[2] / 2, rng.normal(0, 0.3, 3), 10)
+        steel.append(wire(points, rng.uniform(0.02, 0.04), random_metal(rng)))
+    return steel
+
+
+def _hides(steel: Bars, camera: Camera, assemblies: list[Assembly], found: Detections) -> Array:
+    """The bars that would cover a defect, or so much of a string that its label would be a lie."""
+    pixels, depths = camera.project(steel[:, :6].reshape(-1, 2, 3))
+    widths = steel[:, 6:7] * camera.focal_px / depths.mean(1, keepdims=True)
+    start, step = pixels[:, :1], pixels[:, 1:] - pixels[:, :1]
+
+    def clearance(points: Array) -> Array:
+        share = ((points - start) * step).sum(2, keepdims=True) / ((step**2).sum(2, keepdims=True) + 1e-9)
+        return np.linalg.norm(start + share.clip(0, 1) * step - points, axis=2) - widths / 2
+
+    hides = np.zeros(len(steel), bool)
+    defects = found.boxes[~found.is_string]
+    sizes = boxes.sizes(defects).min(1)
+    on_defect = (clearance(boxes.centres(defects)) < sizes * 0.4) & (widths > sizes * 0.12)
+    for view in (view for assembly in assemblies for view in assembly.views):
+        is_link = (steel[:, None, :3] == view.string.joints[[0, -1]]).all(2).any(1)
+        in_front = (depths.mean(1) < view.depth_m) & ~is_link
+        own = boxes.intersections(defects, view.disc_boxes).any(1)
+        covers = (clearance(view.rims) < 0) & (widths > view.diameters_px * 0.2) & in_front[:, None]
+        # Bars are let through until a quarter of the string is covered.
+        hides |= covers.any(1) & (np.logical_or.accumulate(covers).mean(1) > 0.25)
+        hides |= in_front & on_defect[:, own].any(1)
+    return hides
+
+
+def _photograph(picture: Picture, behind: Picture, rng: Generator) -> Picture:
+    """Give what was painted a photograph's weathering, then pass everything through one lens and one codec."""
+    height, width = picture.shape[:2]
+    painted = cv2.compare(cv2.cvtColor(cv2.absdiff(picture, behind), cv2.COLOR_BGR2GRAY), 4, cv2.CMP_GT)
+    coarse, fine = (
+        cv2.resize(rng.normal(64, spread, (height // cell + 2, width // cell + 2)).astype(np.uint8), (width, height))
+        for cell, spread in ((40, rng.uniform(2, 8)), (3, rng.uniform(0.5, 4)))
+    )
+    weathered = cv2.multiply(picture, cv2.cvtColor(cv2.add(coarse, fine), cv2.COLOR_GRAY2BGR), scale=1 / 128)
+    cv2.copyTo(weathered, painted, picture)
+    soft = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.4, 0.9))
+    sharpening = rng.uniform(0.3, 2) if rng.random() < 0.65 else 0.0
+    picture = cv2.addWeighted(picture, sharpening, soft, 1 - sharpening, 0)
+    _, encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 96))])
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))

@@ -1,0 +1,93 @@
+"""A string of units in space, its boxes in a picture, and its painting."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from insulator_inspect.core import boxes
+from insulator_inspect.core.arrays import Array, Picture
+from insulator_inspect.core.detections import STRING, Detections
+from insulator_inspect.sim.canvas import Camera, Light, unit
+from insulator_inspect.sim.damage import Damage
+from insulator_inspect.sim.discs import Disc
+from insulator_inspect.sim.shading import DiscView, Shaded
+
+
+@dataclass(frozen=True, eq=False)
+class String:
+    disc: Disc
+    diameter_m: float
+    joints: Array
+    """The top of each unit's cap, then the end of the last pin."""
+    damage: dict[int, Damage] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.joints) - 1
+
+    @property
+    def centre(self) -> Array:
+        return self.joints.mean(0)
+
+
+class StringView:
+    """A string as one camera sees it."""
+
+    def __init__(self, string: String, camera: Camera) -> None:
+        self.string = string
+        pixels, depths = camera.project(string.joints)
+        self.pixels, self.depth_m = pixels[:-1], float(depths.mean())
+        self.diameters_px = string.diameter_m * camera.focal_px / depths[:-1]
+        steps = np.diff(pixels, axis=0)
+        self._down = unit(steps)
+        axis, ray = unit(string.joints[-1] - string.joints[0]), unit(string.centre - camera.position)
+        self.tilt_rad = float(np.arcsin(axis @ ray))
+        right = unit(np.cross(axis, ray))
+        self.disc_from_world = np.array([right, axis, np.cross(right, axis)])
+
+        self.rims = self.pixels + steps * string.disc.rim / string.disc.pitch
+        thickness = abs(np.sin(self.tilt_rad)) + 0.12 * np.cos(self.tilt_rad)
+        size = np.hypot(self._down[:, ::-1], self._down * thickness) * self.diameters_px[:, None]
+        self.disc_boxes = boxes.around(self.rims, size)
+
+    def gap_box(self, index: int, count: int = 1) -> Array:
+        """A run of missing shells with the unit on either side."""
+        ends = self.disc_boxes[max(index - 1, 0) : index + count + 1]
+        return enclosing(np.vstack([ends, np.tile(self.pixels[index], 2)]))
+
+    def mark_box(self, index: int, mark: Array) -> Array:
+        """A box on one unit's sprite, in the picture."""
+        x, y = self._down[index]
+        turn = np.array([[y, x], [-x, y]]) * self.diameters_px[index]
+        return boxes.around(self.pixels[index] + turn @ boxes.centres(mark), np.hypot(*(turn * boxes.sizes(mark)).T))
+
+    def shader(self, light: Light, diameter_px: float) -> DiscView:
+        return DiscView(self.string.disc, self.tilt_rad, diameter_px, light.turned(self.disc_from_world))
+
+    def paint(self, picture: Picture, units: list[Shaded]) -> None:
+        scale = float(np.median(self.diameters_px)) * 1.25
+        sprites = {shaded: shaded.sprite.reduced(scale) for shaded in set(units)}
+        # Units fill separate slabs of the axis, so painting along it hides exactly what it should.
+        for index in range(len(units))[:: -1 if self.tilt_rad > 0 else 1]:
+            down = tuple(self._down[index].tolist())
+            sprites[units[index]].stamp(picture, self.pixels[index], float(self.diameters_px[index]), down)
+
+
+def enclosing(parts: Array) -> Array:
+    return np.concatenate([parts[:, :2].min(0), parts[:, 2:].max(0)])
+
+
+def label(disc_boxes: Array, defects: list[tuple[str, Array]], camera: Camera) -> Detections:
+    """The part of an assembly that is in the picture, and its defects that mostly are."""
+    inside = boxes.clip(disc_boxes, camera.width, camera.height)
+    shares = boxes.areas(inside) / boxes.areas(disc_boxes)
+    if shares.sum() < 1.2:
+        return Detections.of()
+    rows = [(STRING, enclosing(inside[shares > 0.1]))]
+    for name, box in defects:
+        clipped = boxes.clip(box, camera.width, camera.height)
+        if boxes.areas(clipped) > 0.55 * boxes.areas(box):
+            rows.append((name, clipped))
+    found = Detections.of([box for _, box in rows], [name for name, _ in rows])
+    return replace(found, parents=np.where(found.is_string, -1, 0), assessed=found.is_string)
