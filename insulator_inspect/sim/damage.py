@@ -9,6 +9,9 @@ import numpy as np
 
 from insulator_inspect.core.arrays import Array
 
+SMALLEST_PX = {"missing_disc": 11, "broken": 26, "flashover": 28}
+"""The disc diameter below which a defect cannot be told from a sound unit."""
+
 BISCUIT = np.array([0.88, 0.92, 0.94], np.float32)
 """Porcelain without its glaze."""
 

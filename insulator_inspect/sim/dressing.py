@@ -12,13 +12,10 @@ from insulator_inspect.core import boxes
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.sim.assemblies import crowding
 from insulator_inspect.sim.canvas import Light
-from insulator_inspect.sim.damage import Damage
+from insulator_inspect.sim.damage import SMALLEST_PX, Damage
 from insulator_inspect.sim.discs import Disc
 from insulator_inspect.sim.shading import DiscView, Shaded
 from insulator_inspect.sim.strings import StringView
-
-SMALLEST_PX = {"missing_disc": 11, "broken": 26, "flashover": 28}
-"""The disc diameter below which a defect cannot be told from a sound unit."""
 
 FAINTEST = {"missing_disc": 7, "broken": 24, "flashover": 12}
 """The least that a defect changes its box, in mean grey levels."""
@@ -95,7 +92,7 @@ class Dresser:
         if not len(candidates):
             return None
         rng = self.rng
-        index = int(rng.choice(candidates[[0, -1]] if rng.random() < 0.15 else candidates))
+        index = int(rng.choice(candidates[[0, -1]] if rng.random() < 0.05 else candidates))
         damage = Damage(name, rng.uniform(-1.8, 1.8), rng.random(), int(rng.integers(1 << 20)))
         shaded, count = shader.shade(disc, damage.seed, damage), 1
         if name == "missing_disc":

@@ -14,6 +14,8 @@ from insulator_inspect.sim.canvas import Camera, Light, unit
 from insulator_inspect.sim.discs import random_metal
 from insulator_inspect.sim.dressing import Dresser
 from insulator_inspect.sim.fittings import girder, look_alike
+from insulator_inspect.sim.line import Line
+from insulator_inspect.sim.scene import Scene, aimed, looking
 from insulator_inspect.sim.steel import Bars, Steel, hanging, wire
 from insulator_inspect.sim.strings import label
 
@@ -46,6 +48,20 @@ def draw_strings(background: Picture, rng: Generator) -> tuple[Picture, Detectio
         view.paint(picture, units)
     steelwork.paint(picture)
     return _photograph(picture, behind, rng), found
+
+
+def flight_picture(rng: Generator) -> tuple[Picture, Detections]:
+    """A 1280x720 frame of a random simulated line, mostly from where a simulated flight would take it."""
+    line = Line(int(rng.integers(1 << 31)), 3, int(rng.integers(2, 4)), rng.uniform(50, 120), defect_share=0.5)
+    usual = rng.random() < 0.7
+    yaw = rng.uniform(0.6, 1.5) if usual else rng.uniform(0, 2 * np.pi)
+    pitch, range_m = -rng.uniform(0.08, 0.35 if usual else 0.6), rng.uniform(15, 30 if usual else 45)
+    target = np.array([line.span_m, 0, line.middle_m])
+    position = target - looking(yaw, pitch)[:, 0] * range_m
+    gimbal = looking(yaw + rng.uniform(-0.35, 0.35), pitch + rng.normal(-0.03, 0.05))
+    scene, camera = Scene(line), aimed(1280, 720, rng.uniform(1300, 1900), position, gimbal)
+    picture = scene.render(camera)
+    return picture if rng.random() < 0.5 else _compressed(picture, rng), scene.truth(camera)
 
 
 def _light_of(background: Picture, rng: Generator) -> Light:
@@ -127,6 +143,9 @@ def _photograph(picture: Picture, behind: Picture, rng: Generator) -> Picture:
     cv2.copyTo(weathered, painted, picture)
     soft = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.4, 0.9))
     sharpening = rng.uniform(0.3, 2) if rng.random() < 0.65 else 0.0
-    picture = cv2.addWeighted(picture, sharpening, soft, 1 - sharpening, 0)
+    return _compressed(cv2.addWeighted(picture, sharpening, soft, 1 - sharpening, 0), rng)
+
+
+def _compressed(picture: Picture, rng: Generator) -> Picture:
     _, encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 96))])
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
