@@ -28,7 +28,8 @@ class String:
 
     @property
     def centre(self) -> Array:
-        return self.joints.mean(0)
+        """The middle of the shells, which is what a box is drawn round."""
+        return (self.joints[:-1] + np.diff(self.joints, axis=0) * self.disc.rim / self.disc.pitch).mean(0)
 
 
 class StringView:
