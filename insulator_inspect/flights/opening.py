@@ -1,0 +1,61 @@
+"""Tell what kind of recording a path is."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from insulator_inspect.core.errors import FlightError
+from insulator_inspect.core.settings.sources import SourceSettings
+from insulator_inspect.flights.files import (
+    BAG_SUFFIXES,
+    PHOTO_SUFFIXES,
+    RAW_PHOTO_SUFFIXES,
+    VIDEO_SUFFIXES,
+    files_under,
+)
+from insulator_inspect.flights.flight import Flight
+
+
+def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Flight:
+    """A bag, photos or video, given as a file or a folder; or a lone subtitle file, which can only be described."""
+    path, settings = Path(path), settings or SourceSettings()
+    if not path.exists():
+        raise FlightError(f"{path}: no such file or folder")
+    if path.name == "metadata.yaml":
+        path = path.parent
+    folder, files = (path, files_under(path)) if path.is_dir() else (path.parent, [path])
+
+    def having(*suffixes: str) -> list[Path]:
+        return [file for file in files if file.name.lower().endswith(suffixes)]
+
+    bags, photos, videos = having(*BAG_SUFFIXES), having(*PHOTO_SUFFIXES), having(*VIDEO_SUFFIXES)
+    photographed = {photo.with_suffix("") for photo in photos}
+    raw = [file for file in having(*RAW_PHOTO_SUFFIXES) if file.with_suffix("") not in photographed]
+    flight: Flight
+    # Each kind is imported when met: rosbags and PyAV are slow to load.
+    if bags and (folder / "metadata.yaml" in files or not (photos or videos)):
+        from insulator_inspect.flights.bags.flight import BagFlight
+
+        return BagFlight(path, bags, settings)
+    if photos:
+        from insulator_inspect.flights.photos import PhotoFlight
+
+        flight, passed_over = PhotoFlight(folder, photos, settings), videos + bags
+    elif videos:
+        from insulator_inspect.flights.video import VideoFlight
+
+        flight, passed_over = VideoFlight(folder, videos, settings), bags
+    elif not path.is_dir() and having(".srt"):
+        from insulator_inspect.flights.subtitles import SubtitleFlight
+
+        return SubtitleFlight(path, settings)
+    else:
+        hint = "; export RAW and HEIC photos as JPEG, with their tags" if raw else ""
+        raise FlightError(
+            f"{path}: found no bag (MCAP, SQLite, ROS 1), photo (JPEG, PNG, TIFF) or video (MP4, MOV){hint}"
+        )
+    for unread, advice in ((passed_over, "give each as a flight of its own"), (raw, "export them as JPEG")):
+        if unread:
+            more = f" and {len(unread) - 1} more" * (len(unread) > 1)
+            flight.report(f"{unread[0].relative_to(folder)}{more} not read; {advice}")
+    return flight

@@ -1,0 +1,68 @@
+"""JPEG, PNG and TIFF bytes as pictures, for files and messages alike."""
+
+from __future__ import annotations
+
+import warnings
+from io import BytesIO
+from typing import IO, TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from insulator_inspect.core.arrays import Array, Picture
+from insulator_inspect.core.errors import ImageError
+
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
+
+MAX_PIXELS = 160_000_000
+"""Above the 150 megapixels of the largest cameras that drones carry."""
+
+_END_OF_JPEG = b"\xff\xd9"
+
+# Pillow warns from 89 megapixels up, and about odd tags; the limit that counts is ours.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+def check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise ImageError(
+            f"a picture of {width}x{height} is outside the limits of 1 pixel to {MAX_PIXELS // 10**6} megapixels"
+        )
+
+
+def read_header(file: IO[bytes]) -> ImageFile:
+    """Size and tags, leaving the file where the pixels begin."""
+    from PIL import Image
+
+    try:
+        header = Image.open(file, formats=("JPEG", "PNG", "TIFF", "BMP", "WEBP"))
+    except Image.DecompressionBombError as error:
+        raise ImageError(f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels") from error
+    except (OSError, ValueError) as error:
+        raise ImageError("not a JPEG, PNG, TIFF, BMP or WebP picture, or cut off near its start") from error
+    check_size(*header.size)
+    return header
+
+
+def decode_picture(data: bytes) -> Picture:
+    """Upright BGR."""
+    file = BytesIO(data)
+    # Some OpenCV releases fill the missing part of a cut JPEG with grey and report nothing.
+    if read_header(file).format in ("JPEG", "MPO") and data.rfind(_END_OF_JPEG, file.tell()) < 0:
+        raise ImageError("the JPEG is cut off")
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if pixels is None:
+        raise ImageError("the picture is damaged or cut off")
+    return to_8_bits(pixels)
+
+
+def to_8_bits(pixels: Array) -> Array:
+    """Sensors of 10 to 14 bits fill 16-bit words from the bottom, and would be black if scaled as 16."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    if pixels.dtype != np.uint16:
+        raise ImageError(f"pixels of type {pixels.dtype} are measurements, not a camera's picture")
+    brightest = int(pixels.max())
+    white = next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if brightest < 2**bits)
+    return cv2.convertScaleAbs(pixels, alpha=255 / white)
