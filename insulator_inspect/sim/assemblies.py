@@ -52,7 +52,7 @@ def random_assembly(rng: Generator, camera: Camera, diameter_px: float, material
     tilt = np.clip(rng.normal(0.3 if material == "porcelain" else 0.05, 0.4), -1.05, 1.05)
     flat = unit(np.cross(np.cross(ray, [np.sin(angle), np.cos(angle), 0]), ray))
     axis, across = flat * np.cos(tilt) + ray * np.sin(tilt), np.cross(flat, ray)
-    span = rng.uniform(9, 26) if material == "polymer" else np.exp(rng.uniform(np.log(6.5), np.log(41))) * disc.pitch
+    span = rng.uniform(7, 40) if material == "polymer" else np.exp(rng.uniform(np.log(6.5), np.log(41))) * disc.pitch
     count = int(min(span, 0.7 * centre[2] / DIAMETER_M) / disc.pitch)
     length = count * disc.pitch * DIAMETER_M
     sag = np.array([0, 1, 0]) - axis * axis[1]
@@ -67,6 +67,9 @@ def random_assembly(rng: Generator, camera: Camera, diameter_px: float, material
         opening = rng.uniform(0.9, 1.7)
         other, foot = axis * np.cos(opening) + across * np.sin(opening), bottom - across * DIAMETER_M * 1.3
         layouts.append([hanging(foot - other * length, foot, sag, count)])
+
+    for joints in (joints for layout in layouts for joints in layout):
+        joints += rng.normal(0, 0.006 * DIAMETER_M, joints.shape) * (material != "polymer")
 
     colour, steel = random_metal(rng), []
     for layout in layouts:

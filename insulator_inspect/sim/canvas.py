@@ -50,7 +50,9 @@ class Light:
     haze_colour: Array
     haze: float
     """The share of haze in front of the subject."""
-    contrast: float = 1.0
+    contrast: float
+    relief: float
+    """How much brighter the sky lights what faces it: more over dark ground."""
 
     @classmethod
     def random(cls, rng: Generator, up: Array, brightness: float, haze_colour: Array, haze: float) -> Light:
@@ -59,7 +61,7 @@ class Light:
         to_sun = unit(unit(rng.normal(size=3)) + up * rng.uniform(0.6, 1.1))
         sun, sky = brightness * 0.8 * sunny * (1 + warmth), brightness * (1.05 - 0.35 * sunny) * (1 - warmth)
         to_sun, up, sun, sky, haze_colour = np.array([to_sun, up, sun, sky, haze_colour], np.float32)
-        return cls(to_sun, up, sun, sky, haze_colour, haze, rng.uniform(0.8, 1.25))
+        return cls(to_sun, up, sun, sky, haze_colour, haze, rng.uniform(0.85, 1.35), rng.uniform(0.25, 0.6))
 
     def turned(self, new_from_old: Array) -> Light:
         rotation = new_from_old.astype(np.float32)
@@ -105,5 +107,10 @@ class Sprite:
             return
         warp, size = np.array([[cos, sin, x - left], [-sin, cos, y - top]]), (right - left, bottom - top)
         through = cv2.warpAffine(self.through, warp, size, borderValue=(255, 255, 255))
-        behind = cv2.multiply(picture[top:bottom, left:right], through, scale=1 / 255)
+        behind = picture[top:bottom, left:right]
+        if scale > 24:
+            # Curved glass passes the colour of what is behind it but not the detail.
+            covered = (through[..., 1] < 200).view(np.uint8)
+            behind = cv2.copyTo(cv2.blur(behind, (int(scale / 14) | 1,) * 2), covered, behind.copy())
+        behind = cv2.multiply(behind, through, scale=1 / 255)
         picture[top:bottom, left:right] = cv2.add(behind, cv2.warpAffine(self.colour, warp, size))

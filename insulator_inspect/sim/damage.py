@@ -48,12 +48,10 @@ class Damage:
         """The glaze after an arc has run over it, and where that shows."""
         rng = np.random.default_rng(self.seed)
         towards, across = self._local(points)
-        # The patch wraps over the rim instead of running straight down it.
-        towards += (points[:, 1] - points[:, 1].min()) * 0.6
-        size = 0.065 + 0.12 * self.extent
-        distance = np.hypot((towards - rng.uniform(0.3, 0.44)) / rng.uniform(0.1, 0.17), across / size)
+        size = 0.065 + 0.15 * self.extent
+        distance = np.hypot((towards - rng.uniform(0.28, 0.4)) / rng.uniform(0.1, 0.17), across / size)
         flakes = mottle(towards * 22, across * 22, self.seed)
-        distance = (distance + rng.uniform(0.02, 0.16) * flakes)[:, None]
+        distance = (distance + rng.uniform(0.03, 0.24) * flakes)[:, None]
         pale = colours.mean() > 0.5
         halo = rng.uniform(0.6, 1.1) * np.array((0.3, 0.38, 0.46) if pale else (rng.uniform(0.2, 0.5), 0.58, 0.85))
         layers = [(halo, 1.35, 0.6)]

@@ -40,6 +40,7 @@ METALS = [
     (0.90, 0.90, 0.90),
     (0.82, 0.82, 0.80),
     (0.4, 0.4, 0.4),
+    (0.3, 0.32, 0.35),
     (0.62, 0.7, 0.76),
 ]
 RUST = np.array([0.17, 0.28, 0.48], np.float32)
@@ -67,6 +68,12 @@ class Disc:
         """How far down the axis the shell is widest."""
         return float(self.shell_outline[self.shell_outline[:, 0].argmax(), 1])
 
+    def reshaped(self, rng: Generator) -> Disc:
+        """Another kind of unit that takes the same place in a string."""
+        other = random_disc(rng, self.material)
+        stretch = np.array([1, self.pitch / other.pitch], np.float32)
+        return replace(self, metal_outline=other.metal_outline * stretch, shell_outline=other.shell_outline * stretch)
+
     def refinished(self, rng: Generator) -> Disc:
         """The same shape from another batch, as left by a repair."""
         other = random_disc(rng, self.material)
@@ -86,7 +93,9 @@ def random_metal(rng: Generator) -> Array:
 
 def random_disc(rng: Generator, material: str) -> Disc:
     pitch, metal, shell = _sheds(rng) if material == "polymer" else _cap_and_pin(rng)
-    colour = vary(rng, COLOURS[material])
+    # A rod of porcelain, as in a post insulator, differs from a polymer one only in its finish.
+    finish = "porcelain" if material == "polymer" and rng.random() < 0.2 else material
+    colour = vary(rng, COLOURS[finish])
     return Disc(
         material,
         pitch,
@@ -94,8 +103,8 @@ def random_disc(rng: Generator, material: str) -> Disc:
         np.array(shell, np.float32),
         colour,
         metal=colour if material == "polymer" else random_metal(rng),
-        gloss=rng.uniform(0, 0.3) if material == "polymer" else rng.uniform(0.4, 1),
-        clarity=rng.uniform(0.1, 0.8) if material == "glass" else 0.0,
+        gloss=rng.uniform(0, 0.3) if finish == "polymer" else rng.uniform(0.4, 1),
+        clarity=rng.uniform(0.1, 1) if material == "glass" else 0.0,
         dirt=rng.uniform(0.3, 0.9) if rng.random() < 0.14 else rng.uniform(0, 0.2),
         rust=rng.uniform(0.3, 1) if rng.random() < 0.15 else 0.0,
     )
@@ -105,7 +114,7 @@ Outline = list[tuple[float, float]]
 
 
 def _cap_and_pin(rng: Generator) -> tuple[float, Outline, Outline]:
-    pitch, cap, pin = rng.uniform(0.48, 0.68), rng.uniform(0.14, 0.21), rng.uniform(0.035, 0.06)
+    pitch, cap, pin = rng.uniform(0.46, 0.68), rng.uniform(0.13, 0.21), rng.uniform(0.035, 0.06)
     kind = rng.choice(["standard", "fog", "open", "double"], p=[0.55, 0.27, 0.08, 0.1])
     top = pitch * (rng.uniform(0.56, 0.68) if kind == "standard" else rng.uniform(0.48, 0.58))
     room, neck = pitch - top, cap * rng.uniform(0.65, 0.95)
@@ -114,7 +123,7 @@ def _cap_and_pin(rng: Generator) -> tuple[float, Outline, Outline]:
     cement = top + room * rng.uniform(0.35, 0.7)
     metal += [(cap * 0.66, cement), (pin, cement + room * 0.08), (pin, pitch), (0, pitch + 0.002)]
 
-    slope = room * rng.uniform(0.2, 0.5)
+    slope = room * rng.uniform(0.2, 0.6)
     lip = min(room, slope + (room * rng.uniform(0.35, 0.7) if kind == "fog" else rng.uniform(0.045, 0.1)))
     shell = [(cap * 0.7, 0.005), (cap * 1.1, 0.002), (0.32, slope * 0.3), (0.43, slope * 0.62), (0.48, slope)]
     if kind == "double":

@@ -30,15 +30,20 @@ class Dresser:
     def dress(self, group: list[StringView], faulty: bool) -> tuple[list[list[Shaded]], list[tuple[str, Array]]]:
         """A sprite for every unit of these parallel strings, and the label and box of each defect."""
         rng, diameter_px = self.rng, float(np.median(group[0].diameters_px))
-        shader = group[0].shader(self.light, float(np.clip(diameter_px * 2, 24, np.clip(diameter_px * 1.3, 80, 140))))
+        size_px = float(np.clip(diameter_px * 2, 24, np.clip(diameter_px * 1.6, 90, 190)))
+        shader = group[0].shader(group[0].string.disc, self.light, size_px)
         disc = self._finish_that_shows(group[0], shader)
         sound = [shader.shade(disc, int(seed)) for seed in rng.integers(1 << 20, size=3 if diameter_px > 14 else 1)]
         units = [[sound[choice] for choice in rng.integers(len(sound), size=len(view.string))] for view in group]
         if disc.material == "polymer":
             return units, []
         if rng.random() < 0.25:
-            # A unit of another colour breaks the rhythm as a gap does, and is sound.
-            repair, row = shader.shade(self._finish_that_shows(group[0], shader)), units[rng.integers(len(units))]
+            # A unit of another colour or shape breaks the rhythm as a gap does, and is sound.
+            other = self._finish_that_shows(group[0], shader).reshaped(rng)
+            repair = (
+                group[0].shader(other, self.light, size_px).shade(other) if rng.random() < 0.4 else shader.shade(other)
+            )
+            row = units[rng.integers(len(units))]
             for index in range(rng.integers(len(row)), len(row), rng.choice([1, 3, 5, 50, 50])):
                 row[index] = repair
 
@@ -78,7 +83,7 @@ class Dresser:
         """The units on which a defect would be inside the picture, uncovered and apart from other defects."""
         gap = name == "missing_disc"
         margin = view.diameters_px[:, None] * (0.8 if gap else 0.4)
-        clear = ((view.rims > margin) & (view.rims < self.background.shape[1::-1] - margin)).all(1)
+        clear: Array = ((view.rims > margin) & (view.rims < self.background.shape[1::-1] - margin)).all(1)
         for other in group:
             if other.depth_m < view.depth_m:
                 clear &= crowding(view, other) > (0.65 if gap else 1.0)

@@ -75,8 +75,8 @@ def _circuit_disc(rng: Generator, faulty: bool) -> Disc:
     if material == "polymer":
         return disc
     colours = COLOURS[material][:4] if material == "glass" else [COLOURS[material][row] for row in (0, 0, 3, 5)]
-    finish = {"clarity": min(disc.clarity, 0.45), "dirt": min(disc.dirt, 0.15), "rust": 0.0}
-    return replace(disc, colour=vary(rng, colours), metal=vary(rng, GALVANISED), **finish)
+    clean = replace(disc, clarity=min(disc.clarity, 0.45), dirt=min(disc.dirt, 0.15), rust=0.0)
+    return replace(clean, colour=vary(rng, colours), metal=vary(rng, GALVANISED))
 
 
 def _defect(rng: Generator, disc: Disc, units: int, near: bool, from_above: bool) -> dict[int, Damage]:

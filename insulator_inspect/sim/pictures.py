@@ -16,8 +16,9 @@ from insulator_inspect.sim.dressing import Dresser
 from insulator_inspect.sim.fittings import girder, look_alike
 from insulator_inspect.sim.line import Line
 from insulator_inspect.sim.scene import Scene, aimed, looking
+from insulator_inspect.sim.shading import Shaded
 from insulator_inspect.sim.steel import Bars, Steel, hanging, wire
-from insulator_inspect.sim.strings import label
+from insulator_inspect.sim.strings import StringView, label
 
 MATERIALS = {"glass": 0.55, "porcelain": 0.35, "polymer": 0.1}
 
@@ -33,7 +34,8 @@ def draw_strings(background: Picture, rng: Generator) -> tuple[Picture, Detectio
     assemblies = _arrange(rng, camera, diameter_px, material)
 
     behind = cv2.GaussianBlur(background, (0, 0), rng.uniform(0.7, 3)) if rng.random() < 0.25 else background
-    dresser, painted, parts = Dresser(rng, behind, light), [], []
+    dresser, parts = Dresser(rng, behind, light), []
+    painted: list[tuple[StringView, list[Shaded]]] = []
     for group in (group for assembly in assemblies for group in assembly.groups):
         units, defects = dresser.dress(group, faulty=rng.random() < 0.7)
         painted += zip(group, units, strict=True)
@@ -134,7 +136,7 @@ def _hides(steel: Bars, camera: Camera, assemblies: list[Assembly], found: Detec
 def _photograph(picture: Picture, behind: Picture, rng: Generator) -> Picture:
     """Give what was painted a photograph's weathering, then pass everything through one lens and one codec."""
     height, width = picture.shape[:2]
-    painted = cv2.compare(cv2.cvtColor(cv2.absdiff(picture, behind), cv2.COLOR_BGR2GRAY), 4, cv2.CMP_GT)
+    painted = (cv2.cvtColor(cv2.absdiff(picture, behind), cv2.COLOR_BGR2GRAY) > 4).view(np.uint8)
     coarse, fine = (
         cv2.resize(rng.normal(64, spread, (height // cell + 2, width // cell + 2)).astype(np.uint8), (width, height))
         for cell, spread in ((40, rng.uniform(2, 8)), (3, rng.uniform(0.5, 4)))
@@ -142,6 +144,8 @@ def _photograph(picture: Picture, behind: Picture, rng: Generator) -> Picture:
     weathered = cv2.multiply(picture, cv2.cvtColor(cv2.add(coarse, fine), cv2.COLOR_GRAY2BGR), scale=1 / 128)
     cv2.copyTo(weathered, painted, picture)
     soft = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.4, 0.9))
+    if rng.random() < 0.12:
+        soft = cv2.blur(soft, (3, 1) if rng.random() < 0.6 else (1, 3))
     sharpening = rng.uniform(0.3, 2) if rng.random() < 0.65 else 0.0
     return _compressed(cv2.addWeighted(picture, sharpening, soft, 1 - sharpening, 0), rng)
 

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from insulator_inspect.core import boxes
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.sim.assemblies import crowding
@@ -34,7 +33,7 @@ class Scene:
         light = Light.random(rng, Z, rng.uniform(0.95, 1.1), np.array([0.93, 0.89, 0.85]), 0.02)
         # The sun stands behind a pilot on the right-hand side, as one would plan it.
         to_sun = unit(np.array([rng.uniform(-1, 0.7), -1, rng.uniform(0.6, 1.3)], np.float32))
-        self._light = replace(light, to_sun=to_sun, contrast=1.05)
+        self._light = replace(light, to_sun=to_sun, contrast=1.05, relief=0.4)
 
     def render(self, camera: Camera) -> Picture:
         picture = landscape(self.line.seed % 4).paint(camera, self._light, self._visibility_m)
@@ -63,7 +62,7 @@ class Scene:
                 if (box := self._defect_box(view, row)) is not None
             ]
             found = label(view.disc_boxes, defects, camera)
-            whole = boxes.areas(boxes.clip(view.disc_boxes, camera.width, camera.height)).all() and clear.all()
+            whole = ((view.rims > 0) & (view.rims < (camera.width, camera.height))).all() and clear.all()
             parts.append(
                 replace(found, assessed=found.is_string & whole & (diameter_px >= SMALLEST_PX["missing_disc"]))
             )

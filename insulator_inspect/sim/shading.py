@@ -84,7 +84,10 @@ class DiscView:
         colours += (RUST * 1.3 - colours) * np.clip(disc.rust * (2 - radius * 6 + 0.25 * stain), 0, 0.8)
         gloss = np.full((len(rows), 1), disc.gloss * (1 - 0.6 * disc.dirt), np.float32)
         if damage and damage.label == "flashover":
-            colours, burnt = damage.scorch(points, colours)
+            scorched, burnt = damage.scorch(points, colours)
+            # The arc runs over the top of the shell, not between its ribs.
+            top = hits.along[rows] * (len(disc.shell_outline) - 1) < disc.shell_outline[:, 0].argmax() + 0.5
+            colours[top], burnt = scorched[top], burnt & top
             gloss[burnt], marked[pixels[burnt]] = 0.1, True
         lit = self._lit(hits, rows, colours, gloss, seed)
         if damage and damage.label == "broken":
@@ -115,7 +118,13 @@ class DiscView:
         glow *= (1 + (0.14 + 0.25 * clear) * rings) * (1.12 - 0.45 * grazing**3)
         glow += 0.5 * disc.gloss * np.maximum(rings - 0.9, 0) * light.sky
         scattered = np.maximum(0.55 * glow + 0.45 * lit, lit - 0.25)
-        return np.maximum(scattered, 0) * (1 - passed.mean(1, keepdims=True)), passed
+        # Inner surfaces glint too, and the clearer the glass, the more of them are seen.
+        sparkle = np.maximum(np.abs(hits.normals @ unit(light.to_sun - self._ray)) - 0.93, 0) * (bent > 0) / 0.07
+        sparkle = np.bincount(hits.pixels, sparkle**2)[pixels, None] * (light.sun + 0.2 * light.sky) * colours**0.5
+        mirrored = (0.35 * grazing**3 + 0.16 * np.maximum(rings, 0) ** 2) * light.sky * colours**0.7
+        return np.maximum(scattered, 0) * (1 - passed.mean(1, keepdims=True)) + clear**2 * (
+            sparkle * 0.6 + mirrored
+        ), passed
 
     def _open(self, points: Array, towards: Array) -> Array:
         """How far rays from these points clear the next shell, from 0 to 1."""
@@ -131,7 +140,7 @@ class DiscView:
         sun = light.sun * self._open(points, light.to_sun)
         radius = np.hypot(points[:, :1], points[:, 2:])
         exposure = np.minimum(0.62 + radius, 1) * (1 - 0.22 * np.maximum(normals[:, 1:2], 0))
-        ambient = light.sky * exposure * (0.82 + 0.4 * normals @ light.up)[:, None]
+        ambient = light.sky * exposure * (0.8 + light.relief * normals @ light.up)[:, None]
         facing = (normals @ self._ray)[:, None]
         ambient *= 0.78 - 0.3 * facing
         diffuse = colours * (ambient + sun * np.maximum(normals @ light.to_sun, 0)[:, None])
@@ -141,7 +150,7 @@ class DiscView:
         sheen += 0.3 * light.sky * np.exp(9 * (mirrored @ light.to_sun - 1))[:, None] * skyward
         halfway = unit(light.to_sun - self._ray + 0.03 * np.sin(seed * np.arange(1, 4))).astype(np.float32)
         off_peak = (normals @ halfway)[:, None] - 1
-        glint = sun * (2.2 * np.exp(np.maximum(260 * off_peak, -20)) + 0.2 * np.exp(14 * off_peak))
+        glint = sun * (2.6 * np.exp(np.maximum(140 * off_peak, -20)) + 0.2 * np.exp(14 * off_peak))
         return np.minimum(light.tone(diffuse) + gloss * (sheen + glint), 1.3)
 
     def _box_in_view(self, marked: Array) -> Array | None:
@@ -154,4 +163,4 @@ class DiscView:
         if len(rows) < 0.004 * self._scale**2:
             return None
         corners = np.percentile([self._columns[columns], self._rows[rows]], [1, 99], axis=1)
-        return corners.ravel() + np.array([-0.04, -0.04, 0.04, 0.04])
+        return corners.ravel() + np.array([-0.035, -0.035, 0.035, 0.035])

@@ -16,6 +16,9 @@ Bars = Array
 """A row a bar: two end points, a width, a BGR colour, and whether it is round rather than an angle section."""
 
 _SHIFT = 4
+# Where the dark, middle and light tones lie across a bar, from -1 to 1 at its sunny edge.
+_ROUND_BANDS = np.array([[-1, 1], [-0.55, 0.8], [0.1, 0.55]])
+_ANGLE_BANDS = np.array([[-1, 1], [-0.2, 1], [0.8, 1]])
 
 
 def bars(starts: ArrayLike, ends: ArrayLike, width: ArrayLike, colour: Array, is_round: bool = False) -> Bars:
@@ -95,7 +98,7 @@ class Steel:
         )
         # OpenCV's smooth edges add about a pixel to every shape.
         half = across[:, None] * np.maximum(widths - 1, 0)[..., None] / 2
-        bands = np.where(is_round[..., None], [[-1, 1], [-0.55, 0.8], [0.1, 0.55]], [[-1, 1], [-0.2, 1], [0.8, 1]])
+        bands = np.where(is_round[..., None], _ROUND_BANDS, _ANGLE_BANDS)
         corners = pixels[:, None, [0, 1, 1, 0]] + half[:, None, [0, 1, 1, 0]] * bands[:, :, [0, 0, 1, 1], None]
         self._corners = np.round(corners.clip(-3e4, 3e4) * 2**_SHIFT).astype(np.int32, order="C")
         self._widths, self._painted = widths.mean(1).tolist(), 0

@@ -63,8 +63,8 @@ class StringView:
         turn = np.array([[y, x], [-x, y]]) * self.diameters_px[index]
         return boxes.around(self.pixels[index] + turn @ boxes.centres(mark), np.hypot(*(turn * boxes.sizes(mark)).T))
 
-    def shader(self, light: Light, diameter_px: float) -> DiscView:
-        return DiscView(self.string.disc, self.tilt_rad, diameter_px, light.turned(self.disc_from_world))
+    def shader(self, disc: Disc, light: Light, diameter_px: float) -> DiscView:
+        return DiscView(disc, self.tilt_rad, diameter_px, light.turned(self.disc_from_world))
 
     def paint(self, picture: Picture, units: list[Shaded]) -> None:
         scale = float(np.median(self.diameters_px)) * 1.25
