@@ -1,0 +1,123 @@
+"""Strings are found on a reduced picture; each is then examined at the source's resolution."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from insulator_inspect.core import boxes as geometry
+from insulator_inspect.core.arrays import Array, Picture
+from insulator_inspect.core.detections import STRING, Detections
+from insulator_inspect.core.errors import ImageError
+from insulator_inspect.core.settings.detector import DetectorSettings
+from insulator_inspect.detect.legibility import large_enough, legible
+from insulator_inspect.detect.merging import merge, owners
+from insulator_inspect.detect.model import Model
+from insulator_inspect.detect.runtimes import load_runtime
+from insulator_inspect.detect.windows import Size, Window, close_look, whole
+
+_MOST_GUESSES = 1000
+_FINE_LONGEST_PX = 240
+"""At a finer scale of a still, longer strings are left to the coarser one, which sees them whole."""
+
+
+class Detector:
+    """Finds strings and their defects in BGR pictures. Use one from one thread at a time."""
+
+    def __init__(
+        self,
+        model: str | Path = "default",
+        backend: str = "auto",
+        device: str = "auto",
+        threads: int = 0,
+        min_score: float = 0.0,
+    ) -> None:
+        opened = Model.open(model)
+        self.card = opened.card
+        self.labels = tuple(label for part in self.card.parts.values() for label in part.labels)
+        self.thresholds = self.card.thresholds
+        self.min_score = min_score
+        """Above 0, replaces the model's threshold for every label."""
+        self._runtime = load_runtime(opened, backend, device, threads)
+        self.runtime = self._runtime.name
+        self._last_found: tuple[Picture, Any] | None = None
+
+    @classmethod
+    def from_settings(cls, settings: DetectorSettings) -> Detector:
+        return cls(settings.model, settings.backend, settings.device, settings.threads, settings.min_score)
+
+    def detect(self, picture: Picture) -> Detections:
+        """A still: searched at several scales, with a close look at every string."""
+        size = _size(picture)
+        coarsest, *finer = self.card.still_sides
+        found = self._search(picture, [coarsest, *(side for side in finer if side <= 1.45 * max(size))])
+        return self.examine(picture, found, np.flatnonzero(found.scores >= self.thresholds.get(STRING, 0)))
+
+    def find(self, picture: Picture) -> Detections:
+        """A video frame: its strings, at one scale. A model of one network finds their defects too."""
+        return self._search(picture, [self.card.video_side])
+
+    def examine(self, picture: Picture, found: Detections, rows: Array | Sequence[int]) -> Detections:
+        """`found` with a close look at the strings in `rows`: those marked if assessed, and their defects appended."""
+        rows = [row for row in rows if large_enough(found.boxes[row])]
+        if "look" not in self.card.parts or not rows:
+            return found
+        held = (
+            self._last_found[1] if self._last_found and self._last_found[0] is picture else self._runtime.hold(picture)
+        )
+        windows = [close_look(found.boxes[row], _size(picture), self.card.look_canvases) for row in rows]
+        defects = merge(Detections.join([self._guess("look", held, window) for window in windows]))
+        return _attach(picture, found, defects, rows)
+
+    def _search(self, picture: Picture, sides: Sequence[int]) -> Detections:
+        size, held = _size(picture), self._runtime.hold(picture)
+        self._last_found = picture, held
+        scales: list[Detections] = []
+        for side in sides:
+            guesses = self._guess("finder", held, window := whole(size, side))
+            if scales:
+                guesses = guesses[geometry.sizes(guesses.boxes).max(1) * window.zoom < _FINE_LONGEST_PX]
+            scales.append(guesses)
+        found = merge(Detections.join(scales))
+        if "look" in self.card.parts or STRING not in self.labels:
+            return found
+        strings = found[found.is_string]
+        return _attach(picture, strings, found[~found.is_string], range(len(strings)))
+
+    def _guess(self, role: str, held: Any, window: Window) -> Detections:
+        boxes, scores = self._runtime.run(role, held, window)
+        labels = self.card.parts[role].labels
+        cells, kinds = np.nonzero(scores >= np.float32(self.min_score or [self.thresholds[name] for name in labels]))
+        best = np.argsort(-scores[cells, kinds], kind="stable")[:_MOST_GUESSES]
+        cells, kinds = cells[best], kinds[best]
+        boxes = window.to_source(boxes[cells])
+        guesses = Detections.of(boxes, np.array(labels, object)[kinds], scores[cells, kinds])
+        return guesses[geometry.sizes(boxes).min(1) >= 1]
+
+
+def _attach(picture: Picture, found: Detections, defects: Detections, rows: Sequence[int]) -> Detections:
+    """Add the defects that lie on the examined strings, which are those in `rows`."""
+    parents = owners(defects.boxes, found.boxes)
+    kept = np.isin(parents, rows)
+    parents, assessed = parents[kept], found.assessed.copy()
+    for row in rows:
+        assessed[row] = legible(picture, found.boxes[row])
+    joined = Detections.join([replace(found, assessed=assessed), defects[kept]])
+    joined.parents[len(found) :], joined.tracks[len(found) :] = parents, found.tracks[parents]
+    return joined
+
+
+def _size(picture: Picture) -> Size:
+    if (
+        not isinstance(picture, np.ndarray)
+        or picture.shape[2:] != (3,)
+        or picture.dtype != np.uint8
+        or not picture.size
+    ):
+        got = f"{picture.dtype} of shape {picture.shape}" if isinstance(picture, np.ndarray) else type(picture).__name__
+        raise ImageError(f"a picture must be height x width x 3 bytes in BGR order, not {got}")
+    return picture.shape[1], picture.shape[0]

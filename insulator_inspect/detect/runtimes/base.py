@@ -1,0 +1,36 @@
+"""What the detector asks of a runtime."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from typing import Any
+
+from insulator_inspect.core.arrays import Array, Picture
+from insulator_inspect.core.errors import ModelError
+from insulator_inspect.detect.windows import Window
+
+
+class Runtime(ABC):
+    name: str
+    """Says what runs where, as in "openvino on cpu"."""
+
+    def hold(self, picture: Picture) -> Any:
+        """Put a picture where `run` wants it, once for all its windows."""
+        return picture
+
+    @abstractmethod
+    def run(self, role: str, held: Any, window: Window) -> tuple[Array, Array]:
+        """One network's boxes (N x 4, in its input's pixels) and scores (N x labels) for a window."""
+
+
+def gpu_index(device: str) -> int | None:
+    """The N of `cuda:N`, or None for the CPU and for `auto`."""
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
+        raise ModelError(f"device must be auto, cpu or cuda[:N], not {device!r}")
+    return int(device.partition(":")[2] or 0) if device.startswith("cuda") else None
+
+
+def first_line(error: Exception) -> str:
+    """Libraries explain themselves at length; a user gets one line."""
+    return " ".join(str(error).split())[:300] or type(error).__name__

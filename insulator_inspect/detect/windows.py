@@ -1,0 +1,83 @@
+"""Which part of a picture a network sees, and at what size."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from insulator_inspect.core.arrays import Array, Picture
+
+GREY = 114
+"""Fills the part of a network's input that the picture does not."""
+
+MAX_ZOOM = 2.0
+"""Enlarging a string further shows the network nothing new."""
+
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Window:
+    """A region of the source picture, scaled to `content` and set in the top left corner of `canvas`."""
+
+    region: tuple[int, int, int, int]
+    content: Size
+    canvas: Size
+    transposed: bool = False
+    """The network sees the canvas mirrored in its diagonal, so upright and lying strings share input shapes."""
+
+    @property
+    def zoom(self) -> float:
+        return self.content[0] / (self.region[2] - self.region[0])
+
+    @property
+    def oversampling(self) -> int:
+        """Samples averaged along each side of an input pixel, so that a row of discs does not alias."""
+        return 2 ** max(0, math.ceil(-math.log2(self.zoom)) - 1)
+
+    def cut(self, picture: Picture) -> Picture:
+        x0, y0, x1, y1 = self.region
+        (width, height), samples = self.content, self.oversampling
+        # Bilinear and then halving, since INTER_AREA is several times slower at any other ratio.
+        view = cv2.resize(picture[y0:y1, x0:x1], (width * samples, height * samples))
+        while view.shape[1] > width:
+            view = cv2.resize(view, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        if self.content != self.canvas:
+            below, right = self.canvas[1] - height, self.canvas[0] - width
+            view = cv2.copyMakeBorder(view, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(GREY,) * 3)
+        return cv2.transpose(view) if self.transposed else view
+
+    def to_source(self, boxes: Array) -> Array:
+        """Move a network's boxes to the source picture, clipped to the region."""
+        start, end = np.array(self.region, np.float32).reshape(2, 2)
+        corners = boxes.reshape(-1, 2, 2)[..., :: -1 if self.transposed else 1]
+        return (start + (corners / np.array(self.content, np.float32)).clip(0, 1) * (end - start)).reshape(-1, 4)
+
+
+def whole(picture: Size, long_side: int, multiple: int = 32) -> Window:
+    """The whole picture, scaled so that its longer side is `long_side`, on a canvas of whole `multiple`s."""
+    width, height = (max(1, round(side * long_side / max(picture))) for side in picture)
+    return Window((0, 0, *picture), (width, height), (width + -width % multiple, height + -height % multiple))
+
+
+def margin(strings: Array) -> Array:
+    """How far outside its box a string's defect may lie: a missing end disc leaves only its cap there."""
+    sides = strings[..., 2:] - strings[..., :2]
+    return np.asarray(0.03 * sides.max(-1, keepdims=True) + 0.1 * sides.min(-1, keepdims=True) + 0.04 * sides + 2)
+
+
+def close_look(string: Array, picture: Size, canvases: Sequence[Size]) -> Window:
+    """One string and its margin, on whichever canvas shows it largest; of equals, the one listed first."""
+    wanted = np.minimum(string[2:] - string[:2] + 2 * margin(string), picture)
+    transposed = bool(wanted[1] > wanted[0])
+    options = np.array(canvases)[:, :: -1 if transposed else 1]
+    zooms = np.minimum((options / wanted).min(1), MAX_ZOOM)
+    canvas, zoom = options[zooms.argmax()], zooms.max()
+    size = np.clip(np.round(canvas / zoom), 1, picture)
+    start = np.clip(np.round((string[:2] + string[2:] - size) / 2), 0, picture - size)
+    x0, y0, x1, y1, width, height = map(int, (*start, *(start + size), *np.clip(np.round(size * zoom), 1, canvas)))
+    return Window((x0, y0, x1, y1), (width, height), (int(canvas[0]), int(canvas[1])), transposed)

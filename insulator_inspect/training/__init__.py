@@ -1,0 +1,1 @@
+"""Labelled photos in; trained, scored and exported models out."""

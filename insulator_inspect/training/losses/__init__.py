@@ -1,0 +1,1 @@
+"""How wrong a network's raw maps are, given the labels."""

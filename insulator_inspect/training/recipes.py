@@ -1,0 +1,60 @@
+"""The models that `train` can make."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import torch
+
+from insulator_inspect.core.detections import STRING
+from insulator_inspect.networks.base import Network
+from insulator_inspect.training.colour import vary_colour
+from insulator_inspect.training.losses.aligned import aligned_loss
+from insulator_inspect.training.samplers import LOOK_CANVASES, CloseUps, Scenes
+from insulator_inspect.training.stage import Stage, decay_groups
+
+
+@dataclass(frozen=True)
+class Recipe:
+    stages: tuple[Stage, ...]
+    rendered: int = 0
+    """How many pictures the simulator adds."""
+    start: str = "scratch"
+    """The model that is fine-tuned unless the user names another."""
+
+
+def _adamw(network: Network) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(decay_groups(network, 0.05), 1e-3, fused=True)
+
+
+_FINDER = Stage(
+    "finder",
+    "pyramid",
+    side=480,
+    batch=64,
+    steps=12_000,
+    sampler=Scenes,
+    loss=aligned_loss,
+    optimiser=_adamw,
+    colour=vary_colour,
+    pretrained=True,
+    learns=lambda label: label == STRING,
+    sizes={"video_side": 512, "still_sides": (448, 896, 1792)},
+)
+_LOOK = Stage(
+    "look",
+    "pyramid",
+    side=224,
+    batch=128,
+    steps=12_000,
+    sampler=CloseUps,
+    loss=aligned_loss,
+    optimiser=_adamw,
+    colour=vary_colour,
+    options={"backbone": "resnet", "levels": 1},
+    pretrained=True,
+    learns=lambda label: label != STRING,
+    sizes={"look_canvases": LOOK_CANVASES},
+)
+
+RECIPES: dict[str, Recipe] = {"default": Recipe((_FINDER, _LOOK), rendered=8000, start="default")}
