@@ -46,7 +46,7 @@ class FlightInfo:
 
 
 class Flight(ABC):
-    """Events in the order in which they were recorded. It can be read more than once, and holds no file open between."""
+    """Events in the order in which they were recorded. It can be read again, and holds no file open in between."""
 
     frame_count: int | None = None
 

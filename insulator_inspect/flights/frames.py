@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from insulator_inspect.flights.streams import StreamDecoder
 
 
+def is_still(message: Any) -> bool:
+    return frame_id(message).startswith(stills.MARK)
+
+
 class FrameReader:
     """Bad data becomes a `Skipped`, never an exception."""
 

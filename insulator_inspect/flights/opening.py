@@ -33,7 +33,7 @@ def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Fli
     raw = [file for file in having(*RAW_PHOTO_SUFFIXES) if file.with_suffix("") not in photographed]
     flight: Flight
     # Each kind is imported when met: rosbags and PyAV are slow to load.
-    if bags and (folder / "metadata.yaml" in files or not (photos or videos)):
+    if bags and (any(bag.parent == folder for bag in bags) or not (photos or videos)):
         from insulator_inspect.flights.bags.flight import BagFlight
 
         return BagFlight(path, bags, settings)

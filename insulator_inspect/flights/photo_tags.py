@@ -15,8 +15,8 @@ import numpy as np
 from insulator_inspect.core.telemetry import Calibration, CameraPose, Datum, Fix
 from insulator_inspect.flights.measures import checked_fix, number, positive, rtk_is_solved
 from insulator_inspect.flights.pictures import read_header
-from insulator_inspect.flights.rotations import FLU_FROM_OPTICAL, from_compass_angles
 from insulator_inspect.flights.stamps import clock_ns
+from insulator_inspect.geo.rotations import FLU_FROM_OPTICAL, from_compass_angles
 
 # DJI writes attributes; exiftool and photo editors rewrite them as elements.
 _DJI_TAG = re.compile(rb"""drone-dji:(\w{1,40})\s*(?:=\s*["']|>)([^"'<]{1,400})""")

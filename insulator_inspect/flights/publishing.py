@@ -16,9 +16,10 @@ from insulator_inspect.flights.autopilots.plain import IMU, NAV_SAT_FIX, QUATERN
 from insulator_inspect.flights.cameras import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE
 from insulator_inspect.flights.images import encode_jpeg
 from insulator_inspect.flights.messages import GIMBAL_FRAME
-from insulator_inspect.flights.rotations import FLU_FROM_OPTICAL, to_quaternion
+from insulator_inspect.flights.rotations import to_quaternion
 from insulator_inspect.flights.stamps import SECOND_NS
 from insulator_inspect.flights.topics import TF_MESSAGE
+from insulator_inspect.geo.rotations import FLU_FROM_OPTICAL
 
 _CAMERA_INFO = "/camera/camera_info"
 _POSITION = "/mavros/global_position/global"

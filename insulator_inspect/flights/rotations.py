@@ -1,4 +1,4 @@
-"""Other people's angles and quaternions as our rotation matrices."""
+"""Quaternions and north-east-down frames, as messages have them, and our rotation matrices."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from insulator_inspect.core.arrays import Array
 
 ENU_FROM_NED = np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, -1]])
 FRD_FROM_FLU = np.diag([1.0, -1, -1])
-FLU_FROM_OPTICAL = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 
 
 def from_quaternion(w: float, x: float, y: float, z: float) -> Array | None:
@@ -43,22 +42,5 @@ def to_quaternion(rotation: Array) -> tuple[float, float, float, float]:
     return w, x, y, z
 
 
-def from_angles(roll_rad: float, pitch_rad: float, yaw_rad: float) -> Array:
-    """Yaw about z, then pitch about the new y, then roll about the new x."""
-    (sr, cr), (sp, cp), (sy, cy) = ((math.sin(angle), math.cos(angle)) for angle in (roll_rad, pitch_rad, yaw_rad))
-    return np.array(
-        [
-            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
-            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
-            [-sp, cp * sr, cp * cr],
-        ]
-    )
-
-
 def from_ned(ned_from_frd: Array) -> Array:
     return ENU_FROM_NED @ ned_from_frd @ FRD_FROM_FLU
-
-
-def from_compass_angles(roll_deg: float, pitch_deg: float, yaw_deg: float) -> Array:
-    """`enu_from_flu` for a pilot's angles: yaw clockwise from north, pitch positive upwards, roll to the right."""
-    return from_ned(from_angles(*map(math.radians, (roll_deg, pitch_deg, yaw_deg))))

@@ -16,20 +16,20 @@ from insulator_inspect.core.errors import ImageError
 from insulator_inspect.core.frame import Frame
 from insulator_inspect.core.telemetry import Calibration, CameraPose, Fix
 
-_MARK = "still "
+MARK = "still "
 
 
 def pack(frame: Frame) -> str:
     parts = [frame.source, frame.pose and asdict(frame.pose), frame.calibration and asdict(frame.calibration)]
-    return _MARK + json.dumps(parts, separators=(",", ":"), default=lambda array: array.tolist())
+    return MARK + json.dumps(parts, separators=(",", ":"), default=lambda array: array.tolist())
 
 
 def unpack(frame_id: str) -> dict[str, Any]:
     """The fields of a still's `Frame`; none for a camera's own frame name."""
-    if not frame_id.startswith(_MARK):
+    if not frame_id.startswith(MARK):
         return {}
     try:
-        source, pose, lens = json.loads(frame_id[len(_MARK) :])
+        source, pose, lens = json.loads(frame_id[len(MARK) :])
         if pose:
             rotation = pose["enu_from_camera"] and _matrix(pose["enu_from_camera"])
             pose = CameraPose(**{**pose, "fix": Fix(**pose["fix"]), "enu_from_camera": rotation})

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any, get_args
 
 from insulator_inspect.core.errors import FlightError
@@ -153,4 +153,4 @@ def _with_asked(routes: list[Route], asked: Mapping[str, str], types: Mapping[st
 
 
 def _shared_depth(first: str, second: str) -> int:
-    return len(commonprefix([first.split("/"), second.split("/")]))
+    return sum(takewhile(bool, map(str.__eq__, first.split("/"), second.split("/"))))

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from insulator_inspect.core.arrays import Array
-from insulator_inspect.flights.rotations import FLU_FROM_OPTICAL, from_quaternion
+from insulator_inspect.flights.rotations import from_quaternion
+from insulator_inspect.geo.rotations import FLU_FROM_OPTICAL
 
 
 def rotation_of(quaternion: Any) -> Array | None:

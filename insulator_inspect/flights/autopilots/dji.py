@@ -11,7 +11,7 @@ from insulator_inspect.core.telemetry import Fix, FixLost, Gimbal
 from insulator_inspect.flights.autopilots import plain
 from insulator_inspect.flights.autopilots.base import Autopilot, Context, Source
 from insulator_inspect.flights.measures import checked_fix, rtk_is_solved
-from insulator_inspect.flights.rotations import from_angles
+from insulator_inspect.geo.rotations import from_euler
 
 _RTK_STATE = "rtk_position_info"
 _RTK_FIXED = 50
@@ -35,7 +35,7 @@ def _read_gimbal(message: Any, context: Context) -> Iterator[Gimbal]:
     """Radians about forward-left-up axes, with yaw anticlockwise from east, whatever frame the header names."""
     angles = message.vector.x, message.vector.y, message.vector.z
     if all(map(math.isfinite, angles)):
-        yield Gimbal(context.stamp_ns, from_angles(*angles), "enu")
+        yield Gimbal(context.stamp_ns, from_euler(*angles), "enu")
 
 
 DJI = Autopilot(

@@ -10,8 +10,9 @@ from typing import Any, get_args
 from insulator_inspect.core.telemetry import Attitude, Datum, Fix, FixLost, Gimbal, Range
 from insulator_inspect.flights.autopilots.base import Autopilot, Context, Source
 from insulator_inspect.flights.measures import checked_fix, deviation, positive
-from insulator_inspect.flights.rotations import from_angles, from_ned
+from insulator_inspect.flights.rotations import from_ned
 from insulator_inspect.flights.transforms import rotation_of
+from insulator_inspect.geo.rotations import from_euler
 
 NAV_SAT_FIX = "sensor_msgs/msg/NavSatFix"
 IMU = "sensor_msgs/msg/Imu"
@@ -74,7 +75,7 @@ def _read_compass_imu(message: Any, context: Context) -> Iterator[Attitude]:
         std_rad = attitude.heading_std_rad
         if not declination_rad:
             std_rad = math.hypot(std_rad or 0, _UNKNOWN_DECLINATION_RAD)
-        yield Attitude(context.stamp_ns, from_angles(0, 0, -declination_rad) @ attitude.enu_from_body, std_rad)
+        yield Attitude(context.stamp_ns, from_euler(0, 0, -declination_rad) @ attitude.enu_from_body, std_rad)
 
 
 def _read_geo_pose(message: Any, context: Context) -> Iterator[Fix | FixLost | Attitude]:
