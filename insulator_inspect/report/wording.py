@@ -1,0 +1,64 @@
+"""The words for a finding, the same in the page, the report and the exports."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+SEVERITY_COLOURS = {"critical": "#8c1230", "high": "#d9480f", "medium": "#b07800", "low": "#2b6cb0"}
+
+COVERAGE = {
+    "unseen": "Not seen",
+    "poor": "Seen too poorly",
+    "flagged": "Flagged",
+    "clear": "Seen, nothing found",
+}
+COVERAGE_COLOURS = {"unseen": "#ffffff", "poor": "#f2cf66", "flagged": "#39434f", "clear": "#58b583"}
+
+_LOCATED_BY = {
+    "triangulation": "triangulated",
+    "range": "from a measured range",
+    "tower": "at the listed tower in view",
+    "size": "from the string's apparent size",
+    "drone": "the drone's own position",
+    "none": "not located",
+}
+_DATUMS = {"ellipsoid": "above the ellipsoid", "sea_level": "above sea level", "takeoff": "above take-off"}
+
+
+def defects_text(counts: Mapping[str, int]) -> str:
+    return ", ".join(label_text(label) + (f" \u00d7{count}" if count > 1 else "") for label, count in counts.items())
+
+
+def label_text(label: str) -> str:
+    return label.replace("_", " ")
+
+
+def location_text(properties: Mapping[str, Any]) -> str:
+    """For example `within 0.4 m, triangulated`."""
+    text = _LOCATED_BY[properties["located_by"]]
+    if properties["error_m"] is not None:
+        text = f"within {max(properties['error_m'], 0.1):.1f} m, {text}"
+    return text + (f" ({properties['location_note']})" if properties["location_note"] else "")
+
+
+def height_text(properties: Mapping[str, Any]) -> str:
+    if properties.get("height_m") is None:
+        return ""
+    return f"{properties['height_m']:.1f} m {_DATUMS.get(properties['height_datum'], 'on an unknown datum')}"
+
+
+def time_text(time: str | None) -> str:
+    return f"{time[:10]} {time[11:19]} UTC" if time else ""
+
+
+def map_link(latitude: float, longitude: float) -> str:
+    return (
+        f"https://www.openstreetmap.org/?mlat={latitude:.7f}&mlon={longitude:.7f}#map=19/{latitude:.7f}/{longitude:.7f}"
+    )
+
+
+def natural_key(name: str) -> list[str | int]:
+    """Sorts T2 before T10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,18})", name.casefold()))]
