@@ -85,6 +85,11 @@ class CameraPose:
     enu_from_camera: Array | None = None
     heading_std_rad: float | None = None
     range_m: float | None = None
+    tilt_std_rad: float | None = None
+    lag_m: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """How far east, north and up the vehicle moves in one standard deviation of the frame's timing."""
+    note: str = ""
+    """Why the direction is missing or doubtful."""
 
 
 Telemetry = Fix | FixLost | Attitude | Gimbal | Range | Calibration

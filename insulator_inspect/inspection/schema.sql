@@ -43,7 +43,7 @@ CREATE TABLE towers (
 CREATE TABLE decisions (
     id INTEGER PRIMARY KEY,
     asset TEXT NOT NULL,
-    kind TEXT NOT NULL,       -- verdict, severity, comment or boxes.
+    kind TEXT NOT NULL,       -- verdict, severity or comment.
     value TEXT NOT NULL,      -- JSON.
     time TEXT NOT NULL,       -- RFC 3339, UTC.
     undone_time TEXT

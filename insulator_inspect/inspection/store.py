@@ -69,6 +69,10 @@ def is_finding(feature: Feature) -> bool:
     return bool(feature["properties"]["status"] == "active" and feature["properties"]["condition"] == "flagged")
 
 
+def amended(feature: Feature, **properties: object) -> Feature:
+    return feature | {"properties": feature["properties"] | properties}
+
+
 @dataclass(frozen=True)
 class TowerCoverage:
     name: str
@@ -108,7 +112,11 @@ class Store:
 
     def change(self) -> int:
         """A number that rises whenever an asset is written."""
-        return int(self._rows("SELECT ifnull(max(change), 0) FROM assets")[0][0])
+        return int(self.rows("SELECT ifnull(max(change), 0) FROM assets")[0][0])
+
+    def last_number(self) -> int:
+        """The highest number in an asset's id."""
+        return int(self.rows("SELECT ifnull(max(substr(id, instr(id, '-') + 1) + 0), 0) FROM assets")[0][0])
 
     def assets(self, since: int = 0) -> list[Feature]:
         """Every string, whatever its status and condition, or those written after an earlier `change()`."""
@@ -130,7 +138,7 @@ class Store:
 
     def flight_path(self) -> list[list[tuple[float, float]]]:
         """Longitudes and latitudes, in a line for each unbroken stretch."""
-        points = np.array(self._rows("SELECT stamp_ns, longitude, latitude FROM path ORDER BY stamp_ns, rowid"))
+        points = np.array(self.rows("SELECT stamp_ns, longitude, latitude FROM path ORDER BY stamp_ns, rowid"))
         if not len(points):
             return []
         steps_m = np.linalg.norm(np.diff(ecef(points[:, 2], points[:, 1]), axis=0), axis=1)
@@ -142,7 +150,7 @@ class Store:
         strings = (feature["properties"] for feature in (self.assets() if assets is None else assets))
         counts = Counter((string["tower"], string["condition"]) for string in strings if string["status"] == "active")
         towers = []
-        for name, latitude, longitude, in_view in self._rows("SELECT * FROM towers ORDER BY rowid"):
+        for name, latitude, longitude, in_view in self.rows("SELECT * FROM towers ORDER BY rowid"):
             flagged, healthy, unsure = (counts[name, kind] for kind in ("flagged", "healthy", "not_assessed"))
             state: Any = "poor" if in_view or unsure else "unseen"
             if flagged:
@@ -153,16 +161,16 @@ class Store:
         return towers
 
     def meta(self) -> dict[str, Any]:
-        return {key: json.loads(value) for key, value in self._rows("SELECT key, value FROM meta")}
+        return {key: json.loads(value) for key, value in self.rows("SELECT key, value FROM meta")}
 
     def summary(self) -> Summary:
         meta = self.meta()
         return Summary(**{f.name: meta[f.name] for f in fields(Summary) if f.name in meta})
 
     def _json(self, query: str, *arguments: object) -> list[Any]:
-        return [json.loads(text) for (text,) in self._rows(query, *arguments)]
+        return [json.loads(text) for (text,) in self.rows(query, *arguments)]
 
-    def _rows(self, query: str, *arguments: object) -> list[Any]:
+    def rows(self, query: str, *arguments: object) -> list[Any]:
         try:
             return self.connection.execute(query, arguments).fetchall()
         except sqlite3.Error as error:

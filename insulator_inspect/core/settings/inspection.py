@@ -26,6 +26,12 @@ class InspectionSettings(SettingsGroup):
     heading_std_deg: float = setting(3.0, "Standard deviation of headings whose source states none", (0.01, 45))
 
     looks_per_frame: int = setting(1, "Strings that get a close look in one video frame, at most", (1, 100), live=True)
+    still_score: float = setting(
+        0.0,
+        "Lowest score at which one photo alone confirms a defect; 0 takes all that the model reports",
+        (0, 1),
+        live=True,
+    )
     severity_critical: str = setting(
         "missing_disc>=3", "Defects that make a finding critical, as 'label>=count, ...'; 'any' counts all", live=True
     )

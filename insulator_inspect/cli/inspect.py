@@ -1,0 +1,77 @@
+"""`inspect`: a recorded flight becomes findings and a report."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from tqdm import tqdm
+
+from insulator_inspect.cli.flags import add_settings, settings_from
+from insulator_inspect.core.errors import FlightError
+from insulator_inspect.core.frame import Event, Frame, Skipped
+from insulator_inspect.core.settings.detector import DetectorSettings
+from insulator_inspect.core.settings.inspection import InspectionSettings
+from insulator_inspect.core.settings.sources import SourceSettings
+from insulator_inspect.flights import open_flight
+from insulator_inspect.inspection import Inspection
+from insulator_inspect.inspection.severity import SEVERITIES
+from insulator_inspect.inspection.store import Store
+from insulator_inspect.report import write_outputs
+
+TOWER_STATES = {"flagged": "flagged", "clear": "with nothing found", "poor": "seen too poorly", "unseen": "not seen"}
+STRING_STATES = {"flagged": "flagged", "healthy": "healthy", "not_assessed": "not assessed"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("flight", type=Path, metavar="FLIGHT", help="A bag, a folder of photos or a video")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="The inspection folder; an existing one is added to"
+    )
+    add_settings(parser, "findings", InspectionSettings)
+    add_settings(parser, "detector", DetectorSettings)
+    add_settings(parser, "flight", SourceSettings)
+
+
+def run(options: argparse.Namespace) -> None:
+    settings = settings_from(options)
+    flight = open_flight(options.flight, settings)
+    with (
+        Inspection(options.out, settings) as inspection,
+        tqdm(total=flight.frame_count, unit=" frames", disable=None, leave=False) as progress,
+    ):
+
+        def advance(event: Event) -> None:
+            if isinstance(event, Frame | Skipped) and progress.update():
+                progress.set_postfix(findings=inspection.status().counters["findings"], refresh=False)
+
+        inspection.run(flight, options.flight.resolve().name, advance)
+    status = inspection.status()
+    if not status.counters["frames"]:
+        cause = status.problems.get("frames") or next(iter(flight.problems), "it holds none")
+        raise FlightError(f"no picture of {options.flight} could be read: {cause}")
+    report = write_outputs(inspection.folder)
+    with Store(inspection.folder) as store:
+        print("\n".join(_summary(store)))
+    print(f"Report:   {report}")
+
+
+def _summary(store: Store) -> list[str]:
+    summary, assets = store.summary(), store.assets()
+    strings = [asset["properties"] for asset in assets if asset["properties"]["status"] == "active"]
+    severities = {level: level for level in reversed(SEVERITIES)}
+    lines = [f"Frames:   {summary.frames}" + (f", and {summary.skipped} skipped" if summary.skipped else "")]
+    lines += [f"          {source}: {reason}" for source, reason in summary.skipped_examples]
+    lines.append(f"Strings:  {_tally([string['condition'] for string in strings], STRING_STATES)}")
+    lines.append(f"Findings: {_tally([string['severity'] for string in strings if string['defects']], severities)}")
+    if methods := [string["located_by"] for string in strings]:
+        lines.append("Located:  " + ", ".join(f"{n} by {method}" for method, n in Counter(methods).most_common()))
+    if towers := store.towers(assets):
+        lines.append(f"Towers:   {_tally([tower.state for tower in towers], TOWER_STATES)}")
+    return lines + [f"Note:     {problem}" for problem in summary.problems]
+
+
+def _tally(states: list[str], words: dict[str, str]) -> str:
+    parts = ", ".join(f"{states.count(state)} {word}" for state, word in words.items() if state in states)
+    return f"{len(states)} ({parts})" if states else "none"

@@ -1,0 +1,102 @@
+"""The best honest position that a string's rays give. No ray is ever intersected with the ground."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from insulator_inspect.core.arrays import Array
+from insulator_inspect.geo.geodesy import ecef_from_enu, geodetic
+from insulator_inspect.geo.line import Line
+from insulator_inspect.geo.place import CENTRE_STD_M, LENGTH_STD, Method, Place, bias_shifts
+from insulator_inspect.geo.triangulation import MAX_DEPTH_M, NOISE_RAD, triangulate
+
+MAX_HEADING_STD_RAD = math.radians(12)
+"""A direction vaguer than this counts only if triangulation bears it out."""
+RANGE_STD_M = 0.7
+ARM_M = 7.0
+"""How far from its tower's axis a string typically hangs."""
+SIGHT_M = 75.0
+"""How far from the drone a string may be when nothing tells its distance."""
+
+
+def best_ray(rays: Array) -> Array:
+    """The one ray (in an array) that says most alone: aimed, of a whole string, ranged, and among the nearest."""
+    for preferred in (lambda r: r["direction"].any(axis=1), lambda r: r["cut"] == 0, lambda r: r["range_m"] > 0):
+        rays = rays[mask] if (mask := preferred(rays)).any() else rays
+    rays = rays[rays["horizontal_std_m"] <= 2 * rays["horizontal_std_m"].min()]
+    # Not the very largest box, which is the one that noise enlarged most.
+    return rays[np.argsort(rays["size"], kind="stable")[[len(rays) * 2 // 3]]]
+
+
+def locate(rays: Array, datum: str, length_m: float, separate: bool = False) -> Place:
+    """By triangulation, a measured range, apparent size or the drone's position, whichever comes first."""
+    whole = rays[rays["direction"].any(axis=1) & (rays["cut"] == 0)]
+    if place := triangulate(whole, datum, length_m, separate):
+        return place
+    ray = best_ray(rays)
+    size, range_m = float(ray["size"][0]), float(ray["range_m"][0])
+    depth_m = min(length_m / size, MAX_DEPTH_M) if size else 0.0
+    if not ray["direction"].any() or ray["heading_std_rad"][0] > MAX_HEADING_STD_RAD:
+        sight_m = depth_m * (1 + 2 * LENGTH_STD) or SIGHT_M
+        place = _along(ray, 0.0, 0.0, "drone", datum, length_m)
+        return replace(place, scatter=(sight_m / 2.448) ** 2 * np.eye(3))
+    # A laser easily slips past a thin string and measures the ground behind it.
+    if 0.3 * depth_m < range_m < 2.5 * depth_m:
+        return _along(ray, range_m, RANGE_STD_M, "range", datum, size * range_m)
+    place = _along(ray, depth_m, depth_m * (0.3 if ray["cut"][0] else 0.0), "size", datum, length_m)
+    return replace(place, reach=ray["direction"][0] * depth_m)
+
+
+def at_tower(place: Place, line: Line) -> Place:
+    """Take a distance that was judged by size from the one listed tower that the ray passes instead."""
+    if place.method != "size":
+        return place
+    depth_m = float(np.linalg.norm(place.reach))
+    direction, origin = place.reach / depth_m, place.point - place.reach
+    ahead = direction @ place.axes[:, :2]
+    if (level := math.hypot(*ahead)) < 0.3:
+        return place
+    offsets = line.around(*geodetic(origin)[:2])[1]
+    along, aside = offsets @ ahead / level, abs(offsets @ [ahead[1], -ahead[0]]) / level
+    sideways = np.array([ahead[1], -ahead[0], 0]) / level
+    slack_m = 2 * ARM_M + 2 * math.sqrt(sideways @ place.covariance @ sideways)
+    passed = along[(aside < slack_m) & (along > 0.35 * depth_m * level) & (along < 2.5 * depth_m * level + ARM_M)]
+    if len(passed) != 1:
+        return place
+    scale = float(passed[0]) / level / depth_m
+    biases = place.biases * [1, 1, 1, scale, scale, 1, scale]
+    across = np.eye(3) - np.outer(direction, direction)
+    scatter = across @ place.scatter @ across + (0.7 * ARM_M / level) ** 2 * np.outer(direction, direction)
+    point = origin + place.reach * scale
+    return replace(place, point=point, method="tower", scatter=scatter, biases=biases, reach=np.zeros(3))
+
+
+def fuse(places: Sequence[Place]) -> Place:
+    """The weighted mean of those in the best one's datum. Passes share biases, so the error is their mean too."""
+    best = min(places, key=lambda place: place.error_m)
+    places = [place for place in places if place.datum == best.datum]
+    if len(places) == 1:
+        return best
+    weights = np.array([place.error_m**-2 for place in places])
+
+    def mean(values: Sequence[Array | float]) -> Array:
+        return np.asarray(np.average(values, axis=0, weights=weights))
+
+    errors = mean([place.scatter + place.biases @ place.biases.T for place in places])
+    point, length_m = mean([place.point for place in places]), float(mean([place.length_m for place in places]))
+    return replace(best, point=point, scatter=errors, biases=0 * best.biases, length_m=length_m)
+
+
+def _along(ray: Array, depth_m: float, depth_std_m: float, method: Method, datum: str, length_m: float) -> Place:
+    origin, direction = ray["origin"][0], ray["direction"][0]
+    biases = bias_shifts(ray, np.array([depth_m]), ecef_from_enu(*geodetic(origin)[:2]))[0]
+    aside_m = math.hypot(CENTRE_STD_M, 2 * NOISE_RAD * depth_m, ray["cut"][0] * length_m / 4)
+    # One ray has the whole of its moment's attitude error, which many rays would partly average out.
+    scatter = aside_m**2 * np.eye(3) + depth_std_m**2 * np.outer(direction, direction)
+    scatter += 0.3 * biases[:, 3:5] @ biases[:, 3:5].T
+    point = origin + direction * depth_m
+    return Place(point, method, datum, float(ray["time_s"][0]), scatter, biases, np.zeros(3), length_m)

@@ -1,0 +1,108 @@
+"""Whether two places are one string.
+
+Two passes with plain GNSS can disagree by more than neighbouring strings are apart, but they disagree alike about all
+the strings of a tower. So a string is matched together with its companions, the strings seen at the same time: each
+pairing proposes a shift between the passes, and the shifts that line up the most strings decide.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from insulator_inspect.core.arrays import Array
+from insulator_inspect.geo.place import LENGTH_STD, Place, decorrelation
+
+VOLUME_M3 = 4.5**3
+"""The room that a string has to itself on a tower."""
+GATE = 16.3
+"""The chi-square that one true pair in a thousand exceeds."""
+SLACK_STD_M = 0.25
+ASPECT_STD = 0.12
+"""How much a string's apparent length changes from view to view, as a share."""
+DATUM_STD_M = 100.0
+TAKEOFF_S = 1800.0
+"""After this long, heights above take-off probably belong to another take-off."""
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """Between each of some places (rows) and each of some others (columns)."""
+
+    vectors: Array
+    own: Array
+    """The covariance that each pair has to itself."""
+    common: Array
+    """The covariance of the shift that neighbouring pairs share."""
+
+    @classmethod
+    def between(cls, rows: Sequence[Place], columns: Sequence[Place]) -> Gaps:
+        def pair(name: str) -> tuple[Array, Array]:
+            first, second = (np.array([getattr(place, name) for place in side]) for side in (rows, columns))
+            return first[:, None], second[None]
+
+        (point_a, point_b), (reach_a, reach_b), (length_a, length_b) = pair("point"), pair("reach"), pair("length_m")
+        (bias_a, bias_b), (datum_a, datum_b), (measured_a, measured_b) = pair("biases"), pair("datum"), pair("measured")
+        elapsed_s = np.subtract(*pair("time_s"))
+
+        # Where one side has measured the string's length, that sets the other's distance.
+        scale_a = np.where(measured_b, length_b / length_a, 1.0)[..., None]
+        scale_b = np.where(measured_a, length_a / length_b, 1.0)[..., None]
+        vectors = point_a + reach_a * (scale_a - 1) - point_b - reach_b * (scale_b - 1)
+        reach_a, reach_b = reach_a * scale_a, reach_b * scale_b
+        length_std = np.where(measured_a | measured_b, ASPECT_STD, LENGTH_STD)[..., None]
+        lengths = np.stack([ASPECT_STD * reach_a, ASPECT_STD * reach_b, length_std * (reach_a - reach_b)], axis=-1)
+        own = np.add(*pair("scatter")) + _square(lengths) + SLACK_STD_M**2 * np.eye(3)
+
+        new = decorrelation(abs(elapsed_s) + 3)[..., None, None]
+        common = new * (_square(bias_a) + _square(bias_b)) + (1 - new) * _square(bias_a - bias_b)
+        # Heights of two datums are not comparable: only the pattern of the strings can align them.
+        apart = (datum_a != datum_b) | (datum_a == "") | ((datum_a == "takeoff") & (abs(elapsed_s) > TAKEOFF_S))
+        return cls(vectors, own, common + apart[..., None, None] * _square(DATUM_STD_M * rows[0].axes[:, 2:]))
+
+    def chi_squares(self) -> Array:
+        return _chi_squares(self.vectors, self.own + self.common)
+
+    def vagueness(self) -> Array:
+        return np.asarray(np.linalg.det(self.own + self.common))
+
+
+def chances(strings: Sequence[Place], known: Sequence[Place], odds: Array) -> Array:
+    """The probability that `strings[0]` is each of `known`, which come from one earlier pass or photo.
+
+    The other strings are its companions. `odds` is the prior for each pair against the string being a new one.
+    """
+    gaps = Gaps.between(strings, known)
+    alone = odds * _likelihood_ratios(gaps.vectors, gaps.own + gaps.common)
+    rows, columns = np.nonzero((gaps.chi_squares() < GATE) & (odds > 0))
+
+    # A hypothesis is a pairing; it brings a shift with it, under which every other string may find a partner too.
+    common, own = gaps.common[rows, columns], gaps.own[rows, columns]
+    gains = common @ np.linalg.inv(common + own)
+    shifts = (gains @ gaps.vectors[rows, columns][..., None])[..., 0]
+    left = (common - gains @ common)[:, None, None]
+    partners = odds * _likelihood_ratios(gaps.vectors - shifts[:, None, None], gaps.own + left)
+    hypotheses = np.arange(len(rows))
+    partners[hypotheses, rows], partners[hypotheses, :, columns] = 0, 0
+    support = 1 + partners.sum(axis=2)
+    # A set of n pairs is proposed by each of them, and must count once.
+    weights = alone[rows, columns] * support.prod(axis=1) / (1 + (1 - 1 / support).sum(axis=1))
+    verdicts = partners[:, 0] / support[:, :1]
+    verdicts[hypotheses[rows == 0], columns[rows == 0]] = 1
+    return np.asarray(weights @ verdicts / (1 + weights.sum()))
+
+
+def _square(columns: Array) -> Array:
+    return np.asarray(columns @ columns.swapaxes(-1, -2))
+
+
+def _chi_squares(vectors: Array, covariances: Array) -> Array:
+    return np.asarray((vectors * np.linalg.solve(covariances, vectors[..., None])[..., 0]).sum(axis=-1))
+
+
+def _likelihood_ratios(vectors: Array, covariances: Array) -> Array:
+    """How much likelier each gap is between two views of one string than between two strings of one tower."""
+    densities = np.exp(-_chi_squares(vectors, covariances) / 2) / np.sqrt((2 * np.pi) ** 3 * np.linalg.det(covariances))
+    return np.asarray(densities * VOLUME_M3)

@@ -1,0 +1,34 @@
+"""Rotation matrices between east-north-up, forward-left-up and optical frames."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from insulator_inspect.core.arrays import Array
+
+FLU_FROM_OPTICAL = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
+
+
+def from_euler(roll: float, pitch: float, yaw: float) -> Array:
+    """Right-handed turns in radians: about z, then the new y, then the new x."""
+    x, y, z = (cv2.Rodrigues(turn)[0] for turn in np.diag(np.array([roll, pitch, yaw], float)))
+    return np.asarray(z @ y @ x)
+
+
+def from_compass_angles(roll_deg: float, pitch_deg: float, yaw_deg: float) -> Array:
+    """`enu_from_flu` for angles as a pilot gives them: right side down, nose up, and clockwise from north."""
+    return from_euler(math.radians(roll_deg), math.radians(-pitch_deg), math.radians(90 - yaw_deg))
+
+
+def level(enu_from_body: Array) -> Array:
+    """The rotation with the same heading and neither roll nor pitch."""
+    return from_euler(0, 0, math.atan2(enu_from_body[1, 0], enu_from_body[0, 0]))
+
+
+def between(first: Array, second: Array, share: float) -> tuple[Array, float]:
+    """The rotation `share` of the short way from one to the other, and the angle of the whole way."""
+    turn = cv2.Rodrigues(first.T @ second)[0]
+    return first @ cv2.Rodrigues(turn * share)[0], math.hypot(*turn.flat)

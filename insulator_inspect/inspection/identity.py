@@ -1,0 +1,108 @@
+"""Which known asset a sighting is of."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from insulator_inspect.geo.matching import GATE, Gaps, chances
+from insulator_inspect.geo.place import Place
+from insulator_inspect.inspection.asset import Asset
+from insulator_inspect.inspection.sighting import Sighting
+
+SAME_BOX = 0.3
+"""In string lengths."""
+SURE = 0.8
+SEEN_BEFORE_ODDS = 3.0
+SAME_DEFECT_ODDS = 8.0
+"""Defects are rare, so two like ones in about the same place are probably one."""
+TWIN_M = 0.8
+"""Two boxes in one frame are one string only if both are measured to be this close."""
+TOGETHER_NS = 10**8
+COMPANIONS, COMPANION_M, PASS_S = 8, 30.0, 20.0
+
+
+@dataclass(frozen=True)
+class Match:
+    asset: Asset | None = None
+    rivals: Sequence[Asset] = ()
+    """The assets that it may be, while none is sure."""
+
+
+def by_frames(sighting: Sighting, assets: Iterable[Asset]) -> Asset | None:
+    """The asset that an earlier run, or an earlier round of a loop, saw in the same boxes of the same frames."""
+    distances = [
+        (sighting.distance(old), asset)
+        for asset in assets
+        for old in asset.sightings
+        if sighting.reel.repeats(old.reel) and not _taken(asset, sighting)
+    ]
+    distance, asset = min(distances, key=lambda pair: pair[0], default=(math.inf, None))
+    return asset if distance < SAME_BOX else None
+
+
+def by_place(
+    sighting: Sighting, defects: Collection[str], assets: Iterable[Asset], recent: Iterable[Sighting]
+) -> Match:
+    """`recent` sightings include its companions, whose pattern can settle what its own place cannot."""
+    place = sighting.place
+    known = [(asset, anchor) for asset in assets for anchor in asset.anchors() if anchor.method != "drone"]
+    if place is None or place.method == "drone" or not known:
+        return Match()
+    gaps = Gaps.between([place], [anchor for _, anchor in known])
+    # Each asset is judged by the one of its places that can be compared most closely.
+    closest: dict[Asset, int] = {}
+    for index in np.argsort(gaps.vagueness()[0], kind="stable"):
+        closest.setdefault(known[index][0], index)
+    fits = gaps.chi_squares()[0] < GATE
+    rivals = {asset: known[i][1] for asset, i in closest.items() if fits[i] and not _taken(asset, sighting)}
+    if not rivals:
+        return Match()
+
+    strings = [sighting, *_companions(sighting, place, recent)]
+    best: dict[Asset, float] = {}
+    for rival, anchor in rivals.items():
+        if rival in best:
+            continue
+        # Rivals from other passes compete too, but only those seen with this one share its shift.
+        group = {a: p for a, p in known if abs(p.time_s - anchor.time_s) < PASS_S and p is known[closest[a]][1]}
+        group = rivals | group
+        odds = np.array([[SEEN_BEFORE_ODDS * (not _taken(asset, string)) for asset in group] for string in strings])
+        odds[0] *= [SAME_DEFECT_ODDS if set(defects) & set(asset.announced) else 1 for asset in group]
+        places = [string.place for string in strings if string.place]
+        for asset, chance in zip(group, chances(places, list(group.values()), odds), strict=True):
+            if asset in rivals and abs(rivals[asset].time_s - anchor.time_s) < PASS_S:
+                best[asset] = float(chance)
+    winner = max(best, key=best.__getitem__)
+    return Match(winner) if best[winner] > SURE else Match(None, [a for a, chance in best.items() if chance > 0.02])
+
+
+def _companions(sighting: Sighting, place: Place, recent: Iterable[Sighting]) -> list[Sighting]:
+    distances = {
+        other: math.dist(other.place.point, place.point)
+        for other in recent
+        if other is not sighting and other.reel == sighting.reel and other.shared_ns(sighting) >= 0
+        if other.place and other.place.method == place.method
+    }
+    return [other for other in sorted(distances, key=distances.__getitem__) if distances[other] < COMPANION_M][
+        :COMPANIONS
+    ]
+
+
+def _taken(asset: Asset, sighting: Sighting) -> bool:
+    """Whether the asset was another box in the frames of this sighting."""
+    for other in asset.sightings:
+        if other is not sighting and other.reel == sighting.reel:
+            together = other.shared_ns(sighting) > TOGETHER_NS or other.span_ns == sighting.span_ns
+            if together and not _twins(other.place, sighting.place):
+                return True
+    return False
+
+
+def _twins(first: Place | None, second: Place | None) -> bool:
+    return bool(
+        first and second and first.measured and second.measured and math.dist(first.point, second.point) < TWIN_M
+    )

@@ -1,0 +1,65 @@
+"""What close looks saw, and what follows from several of them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median_low
+from typing import Literal
+
+CONFIRMING = 3
+"""The looks at a video that make a defect a finding."""
+AS_GOOD = 0.8
+"""A look at this share of the detail of the one that saw a defect should have seen it too."""
+
+
+@dataclass(frozen=True)
+class Look:
+    tick_ns: int
+    """Which frame of its stream."""
+    detail: float
+    """The string's length in pixels, less if it is cut off or overlaps another."""
+    assessed: bool
+    """Whether seeing no defect means something."""
+    defects: dict[str, list[float]]
+    """The scores of each label's boxes."""
+    weight: int = 1
+    """How many looks its defects count for: a strong photo needs no second."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    condition: Literal["flagged", "healthy", "not_assessed"]
+    defects: dict[str, int]
+    score: float = 0.0
+
+    @property
+    def labels(self) -> list[str]:
+        """One for each defect."""
+        return [label for label, number in self.defects.items() for _ in range(number)]
+
+
+def judge(sides: Iterable[Sequence[Look]], announced: Collection[str] = (), final: bool = False) -> Verdict:
+    """Weigh the looks from each side of a string apart, since damage may show from one side only.
+
+    What is `announced` takes more to refute than to doubt. Once looks are `final`, two that agree are enough.
+    """
+    seen: dict[str, list[list[float]]] = {}
+    assessed = doubtful = False
+    for looks in sides:
+        assessed |= any(look.assessed for look in looks)
+        for label in {label for look in looks for label in look.defects}:
+            hits = [look for look in looks if label in look.defects]
+            votes, detail = sum(look.weight for look in hits), max(look.detail for look in hits)
+            misses = sum(
+                look.assessed and label not in look.defects and look.detail >= AS_GOOD * detail for look in looks
+            )
+            enough = votes >= CONFIRMING or (votes == 2 and final and not misses)
+            if enough and (misses < 2 * votes if label in announced else misses <= votes):
+                seen.setdefault(label, []).extend(look.defects[label] for look in hits)
+            else:
+                doubtful |= votes > misses
+    if not seen:
+        return Verdict("healthy" if assessed and not doubtful else "not_assessed", {})
+    counts = {label: median_low(map(len, hits)) for label, hits in sorted(seen.items())}
+    return Verdict("flagged", counts, max(fmean(map(max, hits)) for hits in seen.values()))

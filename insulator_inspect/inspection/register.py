@@ -1,0 +1,164 @@
+"""Turn sightings into assets, and changes of assets into records and alerts."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Collection, Mapping
+
+from insulator_inspect.geo.geodesy import ecef
+from insulator_inspect.geo.line import Line
+from insulator_inspect.inspection import identity
+from insulator_inspect.inspection.asset import Asset
+from insulator_inspect.inspection.catalogue import Catalogue, frame_keys
+from insulator_inspect.inspection.evidence import Exposure
+from insulator_inspect.inspection.looks import judge
+from insulator_inspect.inspection.severity import SeverityRule
+from insulator_inspect.inspection.sighting import Sighting
+from insulator_inspect.inspection.store import Feature, Store, amended, is_finding
+from insulator_inspect.inspection.writer import Record, Writer
+
+RECENT = 40
+FLEETING_VIEWS = 5
+"""A video track shorter than this, with nothing confirmed, is taken for a false box."""
+COVERED = 0.8
+NEWS = ("condition", "defect_counts", "severity", "tower", "located_by")
+"""A change in these is announced at once; the rest wait until the string has left the picture."""
+
+
+class Register:
+    def __init__(self, store: Store, writer: Writer, line: Line, severity: SeverityRule, first_number: int) -> None:
+        self.severity = severity
+        self._catalogue, self._writer, self._line = Catalogue(store), writer, line
+        self._inspection, self._number, self._change = store.summary().inspection, first_number, store.change()
+        self._assets: dict[Sighting, Asset] = {}
+        """Of the tracks in view that have one."""
+        self._recent: deque[Sighting] = deque(maxlen=RECENT)
+
+    def review(self, sighting: Sighting, in_view: Collection[Sighting], may_wait: bool) -> None:
+        """Announce what a track in view has confirmed, or what has changed since."""
+        asset = self._assets.get(sighting)
+        if asset is None:
+            defects = judge([sighting.looks]).defects
+            if not defects:
+                return
+            match = self._identify(sighting, defects, in_view)
+            # Better a moment's delay than a second alert for a string that is already on the list.
+            if may_wait and any(set(defects) & set(rival.announced) for rival in match.rivals):
+                return
+            asset = self._assets[sighting] = match.asset or self._new_asset()
+            asset.sightings.append(sighting)
+        self._publish(asset, only_news=True)
+
+    def settle(self, sighting: Sighting, in_view: Collection[Sighting]) -> None:
+        """Give a finished sighting its asset."""
+        asset = self._assets.pop(sighting, None)
+        verdict = judge([sighting.looks], asset.announced if asset else (), final=True)
+        sighting.end(verdict.defects)
+        fleeting = sighting.views < FLEETING_VIEWS and not sighting.sparse
+        if asset is None and fleeting and not verdict.defects:
+            return
+        if asset is None or asset.sightings == [sighting]:
+            match = self._identify(sighting, verdict.defects, in_view, asset)
+            measured = sighting.place and sighting.place.measured
+            if asset is None and match.rivals and not (verdict.defects or measured or sighting.sparse):
+                return  # A scrap of a track, probably of a known string: it would only be a ghost.
+            if asset and match.asset:
+                asset = self._merge(asset, match.asset)
+            elif asset is None:
+                asset = match.asset or self._new_asset()
+                asset.sightings.append(sighting)
+        self._recent.append(sighting)
+        asset.sightings = [old for old in asset.sightings if not _replaces(sighting, old)]
+        asset.prune()
+        self._publish(asset)
+        self._catalogue.release(self._writer.stored_change)
+
+    def withdraw(self, spans: Mapping[tuple[str, str], tuple[int, int]], before: tuple[int, int]) -> None:
+        """Drop what earlier runs saw in these frames: the run that has just gone through them has the last word."""
+        for (stream, take), (first_ns, last_ns) in spans.items():
+            for asset_id in self._catalogue.ids(frame_keys(stream, first_ns, last_ns)):
+                asset = self._catalogue.get(asset_id)
+                stale = [
+                    old
+                    for old in asset.sightings
+                    if (old.reel.session, old.reel.number) <= before
+                    and (old.reel.stream, old.reel.take or take) == (stream, take)
+                    and first_ns <= old.span_ns[0] <= old.span_ns[1] <= last_ns
+                ]
+                if stale:
+                    asset.sightings = [old for old in asset.sightings if old not in stale]
+                    self._publish(asset)
+                self._catalogue.release(self._writer.stored_change)
+
+    def refresh(self) -> None:
+        """Describe every asset again, after the tower list or the severity rule has changed."""
+        for asset_id in self._catalogue.ids():
+            if (asset := self._catalogue.get(asset_id)).sightings:
+                self._publish(asset, only_news=True)
+            self._catalogue.release(self._writer.stored_change)
+
+    def _identify(
+        self, sighting: Sighting, defects: Collection[str], in_view: Collection[Sighting], own: Asset | None = None
+    ) -> identity.Match:
+        if asset := identity.by_frames(sighting, self._catalogue.in_frames_of(sighting)):
+            return identity.Match(asset)
+        near = self._catalogue.near(sighting.place) if sighting.place else []
+        recent = dict.fromkeys([*in_view, *self._recent])
+        return identity.by_place(sighting, defects, [asset for asset in near if asset is not own], recent)
+
+    def _new_asset(self) -> Asset:
+        self._number += 1
+        return Asset(f"{self._inspection}-{self._number - 1:04}")
+
+    def _merge(self, new: Asset, old: Asset) -> Asset:
+        """The id that ground control knows survives; of two such, the older."""
+        kept, gone = (new, old) if new.announced and not old.announced else (old, new)
+        kept.sightings, gone.sightings = [*old.sightings, *new.sightings], []
+        self._assets |= {sighting: kept for sighting, asset in self._assets.items() if asset is gone}
+        self._publish(gone, merged_into=kept.id)
+        return kept
+
+    def _publish(self, asset: Asset, only_news: bool = False, merged_into: str | None = None) -> None:
+        exposures: list[Exposure] = []
+        if asset.sightings:
+            verdict = asset.verdict()
+            feature = asset.describe(verdict, self._line, self.severity)
+            if only_news and asset.feature and not _is_news(asset.feature, feature):
+                return
+            shown = asset.evidence(verdict)
+            for sighting in asset.sightings:
+                for evidence in sighting.evidence:
+                    if sighting.ended or evidence is shown:
+                        exposures, evidence.exposures = exposures + evidence.exposures, []
+        elif asset.feature:
+            feature = amended(asset.feature, status="merged" if merged_into else "retracted", merged_into=merged_into)
+        else:
+            return
+
+        alert = None
+        if feature != asset.feature and (is_finding(feature) or asset.announced):
+            alert = feature = amended(feature, revision=feature["properties"]["revision"] + 1)
+            if asset.alert and asset.sightings and not is_finding(feature):
+                # The string lives on; what is taken back is the finding as it was announced.
+                alert = amended(asset.alert, status="retracted", revision=feature["properties"]["revision"])
+        asset.feature, asset.alert = feature, alert or asset.alert
+        self._change += 1
+        keys = self._catalogue.file(asset, self._change)
+        state = [sighting.state() for sighting in asset.sightings]
+        self._writer.put(Record(self._change, feature, asset.alert, alert is not None, keys, state, exposures))
+
+
+def _replaces(new: Sighting, old: Sighting) -> bool:
+    first_ns, last_ns = old.span_ns
+    return old.ended and new.reel.repeats(old.reel) and new.shared_ns(old) >= COVERED * (last_ns - first_ns)
+
+
+def _is_news(old: Feature, new: Feature) -> bool:
+    before, now = old["properties"], new["properties"]
+    if any(before[name] != now[name] for name in ("status", *NEWS)):
+        return True
+    if new["geometry"] is None:
+        return False
+    moved_m = math.dist(*(ecef(*feature["geometry"]["coordinates"][1::-1]) for feature in (old, new)))
+    return bool(moved_m > before["error_m"] or now["error_m"] < before["error_m"] / 2)

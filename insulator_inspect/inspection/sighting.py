@@ -1,0 +1,143 @@
+"""All that one track, or one photo, saw of one string."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from insulator_inspect.core.arrays import Array
+from insulator_inspect.geo.locator import locate
+from insulator_inspect.geo.place import Place
+from insulator_inspect.geo.rays import from_rows, to_rows
+from insulator_inspect.inspection.evidence import Evidence
+from insulator_inspect.inspection.looks import Look
+from insulator_inspect.inspection.timeline import Reel
+
+MAX_RAYS, MAX_TRAIL, MAX_LOOKS = 32, 16, 32
+"""What is kept of a track of any length."""
+
+
+@dataclass(eq=False)
+class Sighting:
+    reel: Reel
+    stamp_ns: int
+    length_m: float
+    """Of a typical string."""
+    sparse: bool
+    """Whether its frames are photos, or as far apart."""
+    views: int = 0
+    trail: list[list[float]] = field(default_factory=list)
+    """Some of its frames, always with the first and the last: the tick, then the box as shares of the picture."""
+    looks: list[Look] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    """The best for each set of defects that a look saw."""
+    rays: dict[str, list[Array]] = field(default_factory=dict)
+    """Rows of `RAY`, by height datum."""
+    note: str = ""
+    """What its poses lacked."""
+    ended: bool = False
+    _place: Place | None = None
+
+    def add_view(self, tick_ns: int, box: list[float]) -> None:
+        # The last entry is provisional; those before it are evenly spaced, and thinned by half as they fill up.
+        stride = 1 << (self.views // (2 * MAX_TRAIL)).bit_length()
+        if self.views and (self.views - 1) % stride:
+            self.trail.pop()
+        self.trail.append([tick_ns, *box])
+        self.views += 1
+        if len(self.trail) > 2 * MAX_TRAIL:
+            del self.trail[1:-1:2]
+
+    def add_look(self, look: Look) -> None:
+        self.looks.append(look)
+        if len(self.looks) > MAX_LOOKS:
+            self.looks.remove(min(self.looks[:-2], key=lambda old: old.detail))
+
+    def add_ray(self, datum: str, row: Array) -> None:
+        rows = self.rays.setdefault(datum, [])
+        rows.append(row)
+        self._place = None
+        if len(rows) >= 2 * MAX_RAYS:
+            self._thin(rows)
+
+    def end(self, confirmed: dict[str, int]) -> None:
+        self.ended = True
+        self.evidence = sorted(self.evidence, key=lambda evidence: evidence.rank(confirmed))[-1:]
+        for rows in self.rays.values():
+            self._thin(rows)
+
+    def _thin(self, rows: list[Array]) -> None:
+        """Keep rays spread evenly along the path, so that a long hover does not crowd out the approach."""
+        if len(rows) > MAX_RAYS:
+            rays = from_rows(rows)
+            steps = np.linalg.norm(np.diff(rays["origin"], axis=0), axis=1) + 0.02 * abs(np.diff(rays["time_s"]))
+            travelled = np.r_[0, np.cumsum(steps + 1e-6)]
+            kept = np.unique(np.searchsorted(travelled, np.linspace(0, travelled[-1], MAX_RAYS)))
+            rows[:], self._place = to_rows(rays[kept]), None
+
+    @property
+    def span_ns(self) -> tuple[int, int]:
+        return int(self.trail[0][0]), int(self.trail[-1][0])
+
+    @property
+    def main_rays(self) -> tuple[str, Array]:
+        """The datum that most rays have, and those rays."""
+        datum = max(self.rays, key=lambda name: len(self.rays[name]))
+        return datum, from_rows(self.rays[datum])
+
+    @property
+    def place(self) -> Place | None:
+        if self._place is None and self.rays:
+            datum, rays = self.main_rays
+            self._place = locate(rays, datum, self.length_m)
+        return self._place
+
+    @property
+    def sight(self) -> Array:
+        """The direction of its middle ray; zero if unknown."""
+        rows = max(self.rays.values(), key=len, default=None)
+        return from_rows(rows[len(rows) // 2])["direction"][0] if rows else np.zeros(3)
+
+    def shared_ns(self, other: Sighting) -> int:
+        """For how long both were in view; negative if never."""
+        (first, last), (other_first, other_last) = self.span_ns, other.span_ns
+        return min(last, other_last) - max(first, other_first)
+
+    def distance(self, other: Sighting) -> float:
+        """How far apart the boxes of the two were in the frames that they share, in string lengths."""
+        if self.shared_ns(other) < 0:
+            return math.inf
+        mine, theirs = np.array(self.trail), np.array(other.trail)
+        ticks = np.r_[mine[:, 0], theirs[:, 0]]
+        ticks = ticks[(ticks >= max(mine[0, 0], theirs[0, 0])) & (ticks <= min(mine[-1, 0], theirs[-1, 0]))]
+        first, second = (np.array([np.interp(ticks, t[:, 0], edge) for edge in t[:, 1:].T]) for t in (mine, theirs))
+        lengths = np.maximum((first[2:] - first[:2]).max(axis=0), 1e-6)
+        return float(np.median(abs(first - second).max(axis=0) / lengths)) if len(ticks) else math.inf
+
+    def state(self) -> dict[str, Any]:
+        """A snapshot for the store."""
+        return {
+            "reel": asdict(self.reel),
+            "stamp_ns": self.stamp_ns,
+            "length_m": self.length_m,
+            "sparse": self.sparse,
+            "views": self.views,
+            "trail": list(self.trail),
+            "looks": [vars(look) for look in self.looks],
+            "evidence": [[shown.quality, shown.properties] for shown in self.evidence if not shown.exposures],
+            "rays": {datum: np.array(rows).tolist() for datum, rows in self.rays.items()},
+            "note": self.note,
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Sighting:
+        parts: dict[str, Any] = {
+            "reel": Reel(**state["reel"]),
+            "looks": [Look(**look) for look in state["looks"]],
+            "evidence": [Evidence(*shown) for shown in state["evidence"]],
+            "rays": {datum: list(np.array(rows)) for datum, rows in state["rays"].items()},
+        }
+        return cls(**state | parts, ended=True)
