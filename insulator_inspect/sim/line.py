@@ -93,7 +93,7 @@ def _defect(rng: Generator, disc: Disc, units: int, near: bool, from_above: bool
 def steel_of(line: Line, tower: int) -> Bars:
     """The tower, its fittings, and its wires as far as the middle of each span."""
     rng, foot = np.random.default_rng([line.seed, tower, 1]), X * tower * line.span_m
-    colour = vary(np.random.default_rng(line.seed), GALVANISED)
+    colour = np.array(GALVANISED[line.seed % len(GALVANISED)])
     arms = LOWEST_STRING_M + STRING_M / 2 + HANGER_M + SPACING_M * np.arange(line.levels)
     heights = np.concatenate(
         [arms[0] * np.array([0, 0.26, 0.48, 0.66, 0.8, 0.91]), arms[0] + np.arange(3 * line.levels + 1) * 1.5]
