@@ -59,7 +59,7 @@ class Pyramid(Network):
     def boxes_and_logits(cls, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
         centres, strides = cls.cells(maps)
         raw = torch.cat([level.flatten(2) for level in maps], 2).transpose(1, 2)
-        sizes = raw[..., 2:4].clamp(max=4).exp() * (strides * _CELLS_A_BOX)
+        sizes = raw[..., 2:4].clamp(-4, 4).exp() * (strides * _CELLS_A_BOX)
         # Offsets count in the box's own size, so a hair-thin string and one that fills the frame are equally easy.
         centres = centres + raw[..., :2] * (sizes.detach() / 4 + strides / 2)
         return box_convert(torch.cat([centres, sizes], -1), "cxcywh", "xyxy"), raw[..., 4:]

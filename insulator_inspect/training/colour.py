@@ -27,6 +27,6 @@ def vary_colour(pictures: Tensor) -> Tensor:
     softness = spread(1, 0.4)  # Below zero, it sharpens.
     varied = varied.lerp(avg_pool2d(varied, 3, 1, 1, count_include_pad=False), softness)
     haze = spread(0.45, 0.3).abs()
-    gain = (spread(0.35) + spread(0.5, 0.15) + spread(0.1, channels=3)).exp() * (1 - haze)
+    gain = (spread(0.3) + spread(0.4, 0.1) + spread(0.06, channels=3)).exp() * (1 - haze)
     varied = varied.clamp(0, 1) ** spread(0.4).exp() * gain + haze * (0.65 + spread(0.3))
     return (varied + torch.randn_like(varied) * spread(0.04, 0.3)).clamp(0, 1)

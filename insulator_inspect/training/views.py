@@ -65,7 +65,7 @@ def look_through(
     skew = np.abs(lens).min(1).max() / zoom
     thin = (sides.max(1) > 3 * sides.min(1)) & is_string
     across = (geometry.sizes(boxes) / turned)[np.arange(len(marks)), turned.argmin(1)]
-    enough = (shown > 0.55) | (thin & (skew < 0.2) & (across > 0.7) & (shown > 0.2))
+    enough = (shown > np.where(is_string, 0.55, 0.7)) | (thin & (skew < 0.2) & (across > 0.7) & (shown > 0.2))
     doubtful = (
         np.array([mark.crowd for mark in marks], bool)
         | ~enough

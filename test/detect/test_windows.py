@@ -1,0 +1,42 @@
+import cv2
+import numpy as np
+import pytest
+
+from insulator_inspect.detect.windows import MAX_ZOOM, close_look, margin, whole
+
+CANVASES = [(192, 192), (384, 128), (576, 256)]
+
+
+def bright_box(view):
+    x, y, width, height = cv2.boundingRect((view[..., 2] > 180).astype(np.uint8))
+    return np.array([[x, y, x + width, y + height]], np.float32)
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (720, 1280), (4000, 3000), (700, 701)])
+@pytest.mark.parametrize("box", [(200, 300, 600, 380), (300, 200, 380, 600), (0, 0, 90, 40)])
+def test_a_box_comes_back_in_source_pixels(size, box):
+    picture = np.zeros((size[1], size[0], 3), np.uint8)
+    picture[box[1] : box[3], box[0] : box[2]] = 255
+    for window in (whole(size, 512), close_look(np.array(box, np.float32), size, CANVASES)):
+        view = window.cut(picture)
+        assert view.shape[0] % 32 == view.shape[1] % 32 == 0
+        assert window.to_source(bright_box(view))[0] == pytest.approx(box, abs=1.01 / window.zoom)
+
+
+def test_the_close_look_includes_the_ends_of_the_string():
+    string = np.array([1000, 1000, 1060, 1500], np.float32)
+    window = close_look(string, (4000, 3000), CANVASES)
+    assert window.transposed
+    assert (string[:2] - margin(string) >= np.array(window.region[:2]) - 1).all()
+    assert (string[2:] + margin(string) <= np.array(window.region[2:]) + 1).all()
+
+
+def test_a_small_string_gets_the_cheapest_canvas():
+    window = close_look(np.array([100, 100, 160, 120], np.float32), (1920, 1080), CANVASES)
+    assert (window.canvas, window.zoom) == (CANVASES[0], MAX_ZOOM)
+
+
+def test_fine_stripes_are_averaged_rather_than_aliased():
+    picture = np.zeros((3000, 4000, 3), np.uint8)
+    picture[:, np.arange(4000) % 8 < 4] = 255
+    assert whole((4000, 3000), 512).cut(picture).std() < 15
