@@ -55,11 +55,12 @@ def compare_backends(model: str, picture: Picture) -> list[BackendResult]:
         found = detector.detect(picture)
         agreed, boxes = np.add(agreement(reference, found), agreement(found, reference))
         detail = f"{agreed / boxes:.0%} of the boxes agree" if boxes else "no clear box to compare"
-        results.append(BackendResult(detector.runtime, bool(agreed == boxes), _time_ms(detector, picture), detail))
+        results.append(BackendResult(detector.runtime, bool(agreed == boxes), time_ms(detector, picture), detail))
     return results
 
 
-def _time_ms(detector: Detector, picture: Picture, runs: int = 21) -> float:
+def time_ms(detector: Detector, picture: Picture, runs: int = 21) -> float:
+    """The median time to find the strings of one video frame."""
     times = []
     for _ in range(runs):
         started = time.perf_counter()
