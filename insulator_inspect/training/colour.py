@@ -9,6 +9,11 @@ from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
 
+def recolour(pictures: Tensor, hue_rad: Tensor, saturation: Tensor) -> Tensor:
+    grey, sideways = pictures.mean(1, keepdim=True), (pictures.roll(1, 1) - pictures.roll(-1, 1)) / math.sqrt(3)
+    return grey + (pictures - grey) * (hue_rad.cos() * saturation) + sideways * (hue_rad.sin() * saturation)
+
+
 def vary_colour(pictures: Tensor) -> Tensor:
     """B x 3 x H x W, from 0 to 1, in and out."""
     count, device = len(pictures), pictures.device
@@ -17,12 +22,10 @@ def vary_colour(pictures: Tensor) -> Tensor:
         drawn = torch.rand(count, 1, 1, 1, device=device) < chance
         return (torch.rand(count, channels, 1, 1, device=device) * 2 - 1) * reach * drawn
 
-    grey = pictures.mean(1, keepdim=True)
     # Hue turns about the grey axis: usually a little, and now and then to any colour of glass or glaze.
     hue = spread(0.25) + spread(math.pi, 0.2)
-    sideways = (pictures.roll(1, 1) - pictures.roll(-1, 1)) / math.sqrt(3)
     saturation = spread(0.6).exp() * (spread(1, 0.04) == 0)
-    varied = grey + (pictures - grey) * (hue.cos() * saturation) + sideways * (hue.sin() * saturation)
+    varied = recolour(pictures, hue, saturation)
 
     softness = spread(1, 0.4)  # Below zero, it sharpens.
     varied = varied.lerp(avg_pool2d(varied, 3, 1, 1, count_include_pad=False), softness)

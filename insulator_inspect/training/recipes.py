@@ -10,6 +10,7 @@ from insulator_inspect.core.detections import STRING
 from insulator_inspect.networks.base import Network
 from insulator_inspect.training.colour import vary_colour
 from insulator_inspect.training.losses.aligned import aligned_loss
+from insulator_inspect.training.paper_recipes import PAPER_STAGES
 from insulator_inspect.training.samplers import LOOK_CANVASES, CloseUps, Scenes
 from insulator_inspect.training.stage import Stage, decay_groups
 
@@ -58,3 +59,4 @@ _LOOK = Stage(
 )
 
 RECIPES: dict[str, Recipe] = {"default": Recipe((_FINDER, _LOOK), rendered=8000, start="default")}
+RECIPES |= {name: Recipe((stage,)) for name, stage in PAPER_STAGES.items()}

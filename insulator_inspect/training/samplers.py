@@ -26,23 +26,25 @@ def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 class Scenes:
     """Whole scenes, alone or four to a picture, from far away to closer than the frame can hold."""
 
+    alone, zooms, pane_zooms, turns_rad = 0.5, (0.7, 2.6), (0.7, 3.0), (0, 0, 0, 0.15, 0.15, math.pi / 4)
+
     def __init__(self, library: Library, labels: Sequence[str], side: int, rendered_share: float = 0.35) -> None:
         self._library, self._labels, self._side = library, labels, side
         self._lottery = Lottery(library.photos, [photo.knows(STRING) for photo in library.photos], rendered_share)
 
     def __call__(self, rng: np.random.Generator) -> View:
         side = self._side
-        if rng.random() < 0.5:
-            return self._view(rng, (side, side), side * _log_uniform(rng, 0.7, 2.6))
+        if rng.random() < self.alone:
+            return self._view(rng, (side, side), side * _log_uniform(rng, *self.zooms))
         x, y = (int(cut) for cut in rng.integers(side * 0.3, side * 0.7, 2))
         panes = [[(width, height) for width in (x, side - x)] for height in (y, side - y)]
-        return tile([[self._view(rng, pane, max(pane) * _log_uniform(rng, 0.7, 3)) for pane in row] for row in panes])
+        return tile([[self._view(rng, p, max(p) * _log_uniform(rng, *self.pane_zooms)) for p in row] for row in panes])
 
     def _view(self, rng: np.random.Generator, size: Size, long_side: float) -> View:
         index = self._lottery.draw(rng)
         levels = self._library.levels(index)
         extent = np.array(levels[0].shape[1::-1])
-        turn = rng.choice((0, 0, 0, 0.15, 0.15, math.pi / 4)) * rng.uniform(-1, 1)
+        turn = rng.choice(self.turns_rad) * rng.uniform(-1, 1)
         lens = random_lens(rng, long_side / extent.max(), turn, upright=0.5)
         slack = np.abs(extent - np.abs(np.linalg.inv(lens)) @ size) / 2 + extent * 0.05
         centre = extent / 2 + rng.uniform(-slack, slack)
