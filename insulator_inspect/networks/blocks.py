@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +16,7 @@ Convolution = Callable[[int, int, int, int], nn.Module]
 
 def cbl(inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> nn.Module:
     """Convolution, batch norm and leaky ReLU: the unit of YOLO-tiny and MTI-YOLO."""
-    return nn.Sequential(*Conv2dNormActivation(inputs, outputs, kernel, stride)[:2], nn.LeakyReLU(0.1, inplace=True))
+    return Conv2dNormActivation(inputs, outputs, kernel, stride, activation_layer=partial(nn.LeakyReLU, 0.1))
 
 
 def cbs(
