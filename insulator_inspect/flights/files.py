@@ -36,3 +36,8 @@ def _natural_order(path: Path) -> list[str | int]:
 
 def _raise(error: OSError) -> None:
     raise error
+
+
+def name_within(folder: Path, file: Path) -> str:
+    """A name that is not UTF-8 could be neither stored nor printed, so its odd bytes are escaped."""
+    return file.relative_to(folder).as_posix().encode(errors="backslashreplace").decode()

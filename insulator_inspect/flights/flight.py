@@ -18,7 +18,7 @@ class FlightInfo:
     kind: str
     frames: int = 0
     poses: int = 0
-    """Positions. Those of the vehicle, or one for each photo or subtitle that has one."""
+    """Valid positions: of the vehicle, or of photos and subtitles."""
     directions: int = 0
     """Attitudes of the vehicle or the camera."""
     calibrated: bool = False

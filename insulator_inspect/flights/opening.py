@@ -12,6 +12,7 @@ from insulator_inspect.flights.files import (
     RAW_PHOTO_SUFFIXES,
     VIDEO_SUFFIXES,
     files_under,
+    name_within,
 )
 from insulator_inspect.flights.flight import Flight
 
@@ -46,9 +47,9 @@ def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Fli
 
         flight, passed_over = VideoFlight(folder, videos, settings), bags
     elif not path.is_dir() and having(".srt"):
-        from insulator_inspect.flights.subtitles import SubtitleFlight
+        from insulator_inspect.flights.video import SubtitleFlight
 
-        return SubtitleFlight(path, settings)
+        return SubtitleFlight(path)
     else:
         hint = "; export RAW and HEIC photos as JPEG, with their tags" if raw else ""
         raise FlightError(
@@ -57,5 +58,5 @@ def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Fli
     for unread, advice in ((passed_over, "give each as a flight of its own"), (raw, "export them as JPEG")):
         if unread:
             more = f" and {len(unread) - 1} more" * (len(unread) > 1)
-            flight.report(f"{unread[0].relative_to(folder)}{more} not read; {advice}")
+            flight.report(f"{name_within(folder, unread[0])}{more} not read; {advice}")
     return flight

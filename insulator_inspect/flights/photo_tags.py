@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 import struct
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from typing import IO, Any
 import numpy as np
 
 from insulator_inspect.core.telemetry import Calibration, CameraPose, Datum, Fix
+from insulator_inspect.flights.lenses import from_35mm_equivalent, pinhole
 from insulator_inspect.flights.measures import checked_fix, number, positive, rtk_is_solved
 from insulator_inspect.flights.pictures import read_header
 from insulator_inspect.flights.stamps import clock_ns
@@ -21,7 +21,6 @@ from insulator_inspect.geo.rotations import FLU_FROM_OPTICAL, from_compass_angle
 # DJI writes attributes; exiftool and photo editors rewrite them as elements.
 _DJI_TAG = re.compile(rb"""drone-dji:(\w{1,40})\s*(?:=\s*["']|>)([^"'<]{1,400})""")
 _EXIF_IFD, _GPS_IFD = 0x8769, 0x8825
-_FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _RESOLUTION_UNIT_MM = {2: 25.4, 3: 10.0, 4: 1.0}
 
 
@@ -56,12 +55,12 @@ class PhotoTags:
             self._number("GimbalRollDegree") or 0.0,
         )
         if yaw is None or pitch is None:
-            return CameraPose(fix, range_m=range_m)
+            return CameraPose(fix, range_m=range_m, note="the photo's tags give no camera direction")
         if yaw_from_body:
             yaw += self.flight_yaw_deg or 0.0
         elif self.flight_yaw_deg is not None and abs(roll) < 90 and _apart_deg(yaw, self.flight_yaw_deg) > 150:
             # Either the gimbal looks backwards or the tag is half a turn wrong, as happens. The tags cannot tell.
-            return CameraPose(fix, range_m=range_m)
+            return CameraPose(fix, range_m=range_m, note="the photo's gimbal yaw is opposite to the aircraft's heading")
         if self._rotated:
             roll = (roll + 45) % 90 - 45  # Turning the picture upright has taken out the quarter turns.
         return CameraPose(fix, from_compass_angles(roll, pitch, yaw) @ FLU_FROM_OPTICAL, range_m=range_m)
@@ -71,30 +70,24 @@ class PhotoTags:
         # Cameras disagree on whether their focal length includes digital zoom.
         if (self._number("DigitalZoomRatio") or 1) > 1.05:
             return None
-        long, short = max(width, height), min(width, height)
+        long = max(width, height)
         full_width = max(self._number("ExifImageWidth") or 0, self._number("ExifImageHeight") or 0, long)
         # An editor that reduces a photo updates the EXIF size but not DJI's pixel figures, whose centre tells.
-        dji_width = 2 * (self._number("CalibratedOpticalCenterX") or 0) or full_width
+        dji_width = 2 * (positive(self._number("CalibratedOpticalCenterX")) or 0) or full_width
         lens = [number(part) for part in self._dji.get("DewarpData", "").rpartition(";")[2].split(",")]
         if len(lens) == 9 and self._dji.get("DewarpFlag") == "0" and not self._rotated:
             values = np.array(lens, float)
             if np.isfinite(values).all() and (values[:2] > 0).all():
-                return _calibration(width, height, *(values[:4] * long / dji_width), tuple(values[4:].tolist()))
+                fx, fy, right, down = values[:4] * long / dji_width
+                return pinhole(width, height, fx, fy, right, down, tuple(values[4:].tolist()))
         if pixels := positive(self._number("CalibratedFocalLength")):
-            focal = pixels * long / dji_width
-        elif millimetres := positive(self._number("FocalLengthIn35mmFilm")):
-            # The equivalent is by the sensor's diagonal. A 16:9 photo is a 4:3 sensor's full width.
-            focal = (
-                millimetres / _FULL_FRAME_DIAGONAL_MM * math.hypot(long, short if long < 1.6 * short else 0.75 * long)
-            )
-        elif (millimetres := positive(self._number("FocalLength"))) and (
-            density := positive(self._number("FocalPlaneXResolution"))
-        ):
-            unit_mm = _RESOLUTION_UNIT_MM.get(int(self._number("FocalPlaneResolutionUnit") or 2), 25.4)
-            focal = millimetres * density / unit_mm * long / full_width
-        else:
-            return None
-        return _calibration(width, height, focal, focal)
+            return pinhole(width, height, pixels * long / dji_width, pixels * long / dji_width)
+        if equivalent_mm := positive(self._number("FocalLengthIn35mmFilm")):
+            return from_35mm_equivalent(width, height, equivalent_mm)
+        unit_mm = _RESOLUTION_UNIT_MM.get(int(self._number("FocalPlaneResolutionUnit") or 2), 25.4)
+        pixels_per_mm = (self._number("FocalPlaneXResolution") or 0) / unit_mm * long / full_width
+        focal = positive((self._number("FocalLength") or 0) * pixels_per_mm)
+        return pinhole(width, height, focal, focal) if focal else None
 
     def _fix(self) -> Fix | None:
         if self._text("GPSStatus") == "V" or self._dji.get("GpsStatus") == "Invalid":
@@ -165,13 +158,6 @@ def yaw_is_from_body(photos: Sequence[PhotoTags]) -> bool:
 
 def _apart_deg(first: Any, second: Any) -> Any:
     return abs((first - second + 180) % 360 - 180)
-
-
-def _calibration(
-    width: int, height: int, fx: float, fy: float, right: float = 0, down: float = 0, distortion: tuple[float, ...] = ()
-) -> Calibration:
-    matrix = np.array([[fx, 0, width / 2 + right], [0, fy, height / 2 + down], [0, 0, 1]])
-    return Calibration(width, height, matrix, distortion, estimated=not distortion)
 
 
 def _read_exif(header: Any) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from insulator_inspect.core.errors import FlightError, ImageError
 from insulator_inspect.core.frame import Event, Frame, Skipped
 from insulator_inspect.core.settings.sources import SourceSettings
 from insulator_inspect.flights.ahead import ahead
-from insulator_inspect.flights.files import PHOTO_SUFFIXES, files_under
+from insulator_inspect.flights.files import PHOTO_SUFFIXES, files_under, name_within
 from insulator_inspect.flights.flight import Flight, FlightInfo
 from insulator_inspect.flights.photo_tags import PhotoTags, yaw_is_from_body
 from insulator_inspect.flights.pictures import decode_picture, read_header
@@ -58,7 +58,7 @@ class PhotoFlight(Flight):
                     raise ImageError("a thermal picture, which the detector cannot judge")
                 self._photos[path] = tags
             except (ImageError, OSError) as error:
-                self._skipped.append(Skipped(self._name(path), _reason(error)))
+                self._skipped.append(Skipped(name_within(self._folder, path), _reason(error)))
         if not self._photos:
             first = self._skipped[0]
             raise FlightError(
@@ -98,13 +98,11 @@ class PhotoFlight(Flight):
         try:
             picture = _decode(path)
         except ImageError as error:
-            return Skipped(self._name(path), str(error))
+            return Skipped(name_within(self._folder, path), str(error))
         calibration = tags.calibration(picture.shape[1], picture.shape[0])
-        return Frame(picture, tags.stamp_ns, self._name(path), True, tags.pose(yaw_from_body), calibration)
-
-    def _name(self, path: Path) -> str:
-        # A name that is not UTF-8 could be neither stored nor printed.
-        return path.relative_to(self._folder).as_posix().encode(errors="backslashreplace").decode()
+        return Frame(
+            picture, tags.stamp_ns, name_within(self._folder, path), True, tags.pose(yaw_from_body), calibration
+        )
 
 
 def _decode(path: Path) -> Picture:
@@ -112,7 +110,7 @@ def _decode(path: Path) -> Picture:
         with path.open("rb") as file:
             read_header(file)  # A huge file that is no picture is refused before it is read.
             file.seek(0)
-            return decode_picture(file.read())
+            return decode_picture(file.read(), str(path))
     except OSError as error:
         raise ImageError(_reason(error)) from error
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 MAX_PIXELS = 160_000_000
 """Above the 150 megapixels of the largest cameras that drones carry."""
 
+_READS_INTO_NUMPY = (cv2.getVersionMajor(), cv2.getVersionMinor()) >= (4, 12)
 _END_OF_JPEG = b"\xff\xd9"
 
 # Pillow warns from 89 megapixels up, and about odd tags; the limit that counts is ours.
@@ -45,13 +46,17 @@ def read_header(file: IO[bytes]) -> ImageFile:
     return header
 
 
-def decode_picture(data: bytes) -> Picture:
-    """Upright BGR."""
+def decode_picture(data: bytes, path: str = "") -> Picture:
+    """Upright BGR. Naming the file that holds `data` saves a copy, a third of a large photo's time."""
     file = BytesIO(data)
     # Some OpenCV releases fill the missing part of a cut JPEG with grey and report nothing.
     if read_header(file).format in ("JPEG", "MPO") and data.rfind(_END_OF_JPEG, file.tell()) < 0:
         raise ImageError("the JPEG is cut off")
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
+    if _READS_INTO_NUMPY and path and path.isascii():
+        pixels = cv2.imread(path, None, flags)
+    else:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if pixels is None:
         raise ImageError("the picture is damaged or cut off")
     return to_8_bits(pixels)

@@ -32,7 +32,9 @@ def unpack(frame_id: str) -> dict[str, Any]:
         source, pose, lens = json.loads(frame_id[len(MARK) :])
         if pose:
             rotation = pose["enu_from_camera"] and _matrix(pose["enu_from_camera"])
-            pose = CameraPose(**{**pose, "fix": Fix(**pose["fix"]), "enu_from_camera": rotation})
+            pose = CameraPose(
+                **{**pose, "fix": Fix(**pose["fix"]), "enu_from_camera": rotation, "lag_m": tuple(pose["lag_m"])}
+            )
         if lens:
             lens = Calibration(**{**lens, "matrix": _matrix(lens["matrix"]), "distortion": tuple(lens["distortion"])})
     except (ValueError, TypeError, KeyError, RecursionError) as error:

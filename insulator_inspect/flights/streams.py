@@ -9,7 +9,6 @@ import av
 
 from insulator_inspect.core.arrays import Picture
 from insulator_inspect.core.errors import ImageError
-from insulator_inspect.flights.colour import to_bgr
 from insulator_inspect.flights.pictures import MAX_PIXELS
 
 _START_CODES = (b"\0\0\1", b"\0\0\0\1")
@@ -78,6 +77,9 @@ class StreamDecoder:
             return [(stamp_ns, ImageError(f"cannot decode {self._codec}: {reason}"))]
         self._started |= bool(frames)
         return [
-            (frame.pts or 0, ImageError("the picture is damaged") if frame.is_corrupt else to_bgr(frame))
+            (
+                frame.pts or 0,
+                ImageError("the picture is damaged") if frame.is_corrupt else frame.to_ndarray(format="bgr24"),
+            )
             for frame in frames
         ]

@@ -46,7 +46,8 @@ _LAYOUTS = {
         f"{_GIMBAL}; float32 delta_yaw delta_yaw_velocity; uint8 gimbal_device_id; bool received_from_mavlink",
     ),
     "mavros_msgs/msg/GimbalDeviceAttitudeStatus": (
-        f"std_msgs/Header header; uint8 target_system target_component; uint16 flags; geometry_msgs/Quaternion q; {_RATES}",
+        f"std_msgs/Header header; uint8 target_system target_component; uint16 flags;"
+        f"geometry_msgs/Quaternion q; {_RATES}",
     ),
     "geographic_msgs/msg/GeoPoseStamped": (
         "std_msgs/Header header; GeoPose pose;"
@@ -57,7 +58,8 @@ _LAYOUTS = {
         "builtin_interfaces/Time timestamp; string frame_id; uint8[] data; string format",
     ),
     "ffmpeg_image_transport_msgs/msg/FFMPEGPacket": (
-        "std_msgs/Header header; int32 width height; string encoding; uint64 pts; uint8 flags; bool is_bigendian; uint8[] data",
+        "std_msgs/Header header; int32 width height; string encoding; uint64 pts; uint8 flags;"
+        "bool is_bigendian; uint8[] data",
     ),
 }
 

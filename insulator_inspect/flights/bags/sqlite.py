@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from insulator_inspect.flights.bags.records import Channel, Contents, Record, Report
 
 MAGIC = b"SQLite format 3\0"
+_SELECT = "SELECT timestamp, topic_id, data FROM messages"
 _LONGEST_GAP = 20_000
 """Unreadable rows in a row, after which nothing more is looked for."""
 
@@ -32,9 +33,9 @@ class Sqlite:
     def read(self, path: Path, topics: Collection[str]) -> Iterator[Record]:
         with _connect(path) as database:
             channels = {key: channel for key, channel in _channels(database).items() if channel.topic in topics}
-            query = f"SELECT timestamp, topic_id, data FROM messages WHERE topic_id IN ({','.join('?' * len(channels))}) ORDER BY timestamp"
+            query = f"{_SELECT} WHERE topic_id IN ({','.join('?' * len(channels))}) ORDER BY timestamp"
             for log_ns, topic_id, data in database.execute(query, list(channels)):
-                yield Record(int(log_ns), channels[topic_id], b"" + data)
+                yield Record(int(log_ns), channels[topic_id], bytes(data))
 
     def salvage(self, path: Path, report: Report) -> Iterator[Record]:
         """Row by row, so that a lost page costs only its own messages."""
@@ -45,9 +46,7 @@ class Sqlite:
                 if row_id > last + _LONGEST_GAP:
                     return
                 with suppress(sqlite3.Error):
-                    match database.execute(
-                        "SELECT timestamp, topic_id, data FROM messages WHERE id = ?", (row_id,)
-                    ).fetchone():
+                    match database.execute(f"{_SELECT} WHERE id = ?", (row_id,)).fetchone():
                         case int(log_ns), int(topic_id), bytes(data) if topic_id in channels:
                             last = row_id
                             yield Record(log_ns, channels[topic_id], data)
