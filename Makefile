@@ -15,7 +15,7 @@ INTERFACES := $(DONE)/vision_msgs $(DONE)/tf2_msgs
 # A sourced ROS installation must not mix with the wheels.
 unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint env clean
+.PHONY: demo test lint env reference clean
 
 demo: $(DONE)/package
 	$(BIN)/python -m insulator_inspect.ros.demo
@@ -29,6 +29,9 @@ lint: env
 	$(BIN)/mypy
 
 env: $(DONE)/extras
+
+reference: $(DONE)/package
+	$(BIN)/python docs/reference.py
 
 clean:
 	rm -rf build dist install log *.egg-info $(PREFIX)

@@ -1,0 +1,1 @@
+"""The ROS 2 nodes: shells that turn topics into events, and results into topics."""

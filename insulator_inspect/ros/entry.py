@@ -1,0 +1,101 @@
+"""The life of a node's process: signals, logging and the exit code."""
+
+from __future__ import annotations
+
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from insulator_inspect.core.errors import InspectError
+from insulator_inspect.ros import transport
+from insulator_inspect.ros.names import INSPECTOR, PLAYER
+
+if TYPE_CHECKING:
+    from rclpy.node import Node
+
+FAILED = 1
+CANNOT_START = 2
+"""The settings, model or folder are wrong, so starting again would not help."""
+
+log = logging.getLogger("insulator_inspect")
+
+
+@dataclass
+class Stop:
+    """A plain flag: a `threading.Event` set from a signal handler can deadlock on its own lock."""
+
+    requested: bool = False
+
+    def request(self, *_: Any) -> None:
+        self.requested = True
+
+
+def inspector() -> int:
+    return _run("Inspector", INSPECTOR, segment_mib=8)
+
+
+def player() -> int:
+    return _run("Player", PLAYER, segment_mib=128)
+
+
+@contextmanager
+def running_node(name: str, segment_mib: int, namespace: str | None = None) -> Iterator[Node]:
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    with ExitStack() as closing:
+        with transport.tuned(segment_mib):
+            # rclpy's own handlers would shut the context down before the last alerts are out.
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+            closing.callback(rclpy.shutdown)
+            node = rclpy.create_node(name, namespace=namespace, automatically_declare_parameters_from_overrides=True)
+            closing.callback(node.destroy_node)
+        yield node
+
+
+def _run(program: str, name: str, segment_mib: int) -> int:
+    stop = Stop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop.request)
+    code = CANNOT_START
+    try:
+        with running_node(name, segment_mib) as node:
+            log.addHandler(_ToRosout(node.get_logger()))
+            log.setLevel(logging.INFO)
+            log.propagate = False
+            # Imported only now, so that discovery and Ctrl-C both work during the slow imports.
+            started = getattr(import_module(f"{__package__}.{program.lower()}"), program)(node, stop)
+            code = FAILED
+            started.run()
+    except ModuleNotFoundError as error:
+        print(f"error: {error.name} is not installed; source ROS 2, or see the README's set-up", file=sys.stderr)
+    except (InspectError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+    else:
+        code = 0
+    # Python restores the default handlers as it exits, and `ros2 launch` repeats a terminal's Ctrl-C.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    return code
+
+
+class _ToRosout(logging.Handler):
+    def __init__(self, logger: Any) -> None:
+        super().__init__()
+        self._logger = logger
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # rclpy refuses two severities from one line of code.
+        if record.levelno >= logging.ERROR:
+            self._logger.error(self.format(record))
+        elif record.levelno >= logging.WARNING:
+            self._logger.warning(self.format(record))
+        else:
+            self._logger.info(self.format(record))

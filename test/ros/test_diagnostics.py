@@ -1,0 +1,36 @@
+from sensor_msgs.msg import Image
+
+
+def test_each_kind_of_silence_has_its_own_diagnosis(drone):
+    inspector = drone.inspector(image_topic="camera/image_raw")
+
+    def says(name, words):
+        return lambda: words in drone.diagnoses().get(name, "")
+
+    drone.until(says("camera", "no publisher"))
+    drone.advertise("/camera/image_rwa", Image)
+    drone.until(says("camera", f"set image_topic to {drone.namespace}/camera/image_rwa"))
+    drone.advertise("/camera/image_raw", Image)
+    drone.until(says("camera", "no frame arrives"))
+
+    drone.fly(says("inspection", "no insulator"), drone.picture(string=False))
+    assert "camera" not in drone.diagnoses()
+    assert "no position topic" in drone.diagnoses()["position"]
+    assert "no CameraInfo" in drone.diagnoses()["calibration"]
+    drone.fly(lambda: "no position topic" in inspector.output)
+
+    drone.fly(
+        lambda: not {"inspection", "position", "calibration", "clocks"} & drone.diagnoses().keys(), telemetry=True
+    )
+    drone.until(
+        says("clocks", "behind the poses"),
+        lambda: (drone.send_telemetry(9), drone.publish("/camera/image_raw", drone.frame())),
+    )
+    drone.until(says("camera", "frames have stopped"))
+
+
+def test_a_depth_topic_is_refused_by_name(drone):
+    drone.advertise("/camera/depth/image_raw", Image)
+    inspector = drone.start("inspector", {"RIG": "colours"}, image_topic="camera/depth/image_raw")
+    assert inspector.wait(60) == 2
+    assert "is a depth topic" in inspector.output

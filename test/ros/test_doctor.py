@@ -1,0 +1,29 @@
+import sys
+
+LINES = ["camera", "calibration", "position", "attitude", "gimbal", "clocks", "model", "speed", "disk", "shared memory"]
+
+
+def doctor(drone, *flags, flying=False):
+    process = drone.run(sys.executable, "-m", "insulator_inspect", "doctor", "--namespace", drone.namespace, *flags)
+    if flying:
+        drone.fly(lambda: process.poll() is not None, telemetry=True)
+    process.wait(120)
+    return process.returncode, {line[6:19].strip(): line for line in process.output.splitlines()}
+
+
+def failed(lines):
+    # How fast a busy test machine is, and how full its disk, is not under test.
+    return {name for name, line in lines.items() if not line.startswith("pass")} - {"speed", "disk"}
+
+
+def test_a_ready_drone_passes_every_line(drone):
+    code, lines = doctor(drone, "--fixed-mount", flying=True)
+    assert list(lines) == LINES
+    assert not failed(lines), lines
+    assert code == any(line.startswith("FAIL") for line in lines.values())
+
+
+def test_what_is_missing_fails_by_name(drone):
+    code, lines = doctor(drone, "--seconds", "0.2", "--model", "absent.onnx", "--towers", "absent.csv")
+    assert code == 1
+    assert failed(lines) == {"camera", "calibration", "position", "attitude", "clocks", "model", "towers"}
