@@ -9,6 +9,7 @@ from pathlib import Path
 from insulator_inspect.cli.flags import add_dataset, dataset_from, positive
 from insulator_inspect.detect.runtimes.pytorch import torch_device
 from insulator_inspect.training.loop import Effort
+from insulator_inspect.training.paper_recipes import adjusted
 from insulator_inspect.training.recipes import RECIPES
 from insulator_inspect.training.run import train
 
@@ -20,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_dataset(parser)
     parser.add_argument("--out", type=Path, required=True, help="The run's folder; an existing run is resumed")
     parser.add_argument("--recipe", choices=RECIPES, default="default")
+    parser.add_argument("--gamma", type=positive(float), help="Of Focal-EIoU, for ghostnet-yolov5s (default: 0.5)")
+    parser.add_argument("--width", type=positive(float), help="Scale the channels of mti-yolo (default: 1)")
     parser.add_argument("--start", metavar="MODEL", help="The model to fine-tune, or `scratch` (default: the recipe's)")
     parser.add_argument("--minutes", type=positive(float), help="Finish the schedule within this much training time")
     parser.add_argument("--steps", type=positive(int), help="Steps for each network (default: the recipe's)")
@@ -36,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
     on_cpu = device.type == "cpu"
     stages = tuple(
         replace(
-            stage,
+            adjusted(stage, options.gamma, options.width),
             steps=options.steps or stage.steps,
             batch=options.batch or (min(stage.batch, _CPU_BATCH) if on_cpu else stage.batch),
         )

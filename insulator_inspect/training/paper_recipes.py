@@ -9,10 +9,11 @@ from typing import Any
 
 import torch
 
+from insulator_inspect.core.errors import TrainingError
 from insulator_inspect.training.anchors import box_sizes, fit_anchors
 from insulator_inspect.training.library import Library
 from insulator_inspect.training.losses.neighbours import neighbours_loss
-from insulator_inspect.training.losses.overlap import BoxLoss, ciou, focal_eiou
+from insulator_inspect.training.losses.overlap import ciou, focal_eiou
 from insulator_inspect.training.losses.squares import squares_loss
 from insulator_inspect.training.paper_augmentations import Mosaics, Singles, add_noise, blur, jitter, remove_pixels
 from insulator_inspect.training.stage import Stage, decay_groups
@@ -37,7 +38,7 @@ def darknet_steps(progress: float) -> float:
     return min(1.0, (step + 10) / 1000) * 0.1 ** ((step >= 25_000) + (step >= 32_000))
 
 
-def darknet(architecture: str, anchors: int, **options: Any) -> Stage:
+def darknet(architecture: str, anchors: int) -> Stage:
     """The training of the MTI-YOLO paper, which is the same for each of its networks."""
     return Stage(
         "finder",
@@ -49,13 +50,12 @@ def darknet(architecture: str, anchors: int, **options: Any) -> Stage:
         optimiser=lambda network: torch.optim.SGD(decay_groups(network, 5e-4), 0.001, momentum=0.9),
         schedule=darknet_steps,
         colour=lambda pictures: add_noise(jitter(pictures, hue=0.1, saturation=1.5, exposure=1.5)),
-        options=options,
         fit_options=_anchors(anchors),
         **at_side(416),
     )
 
 
-def yolov5s(box_loss: BoxLoss = ciou, **options: bool) -> Stage:
+def yolov5s(**options: bool) -> Stage:
     """The training of the GhostNet-YOLOv5s paper, which is the same for each row of its ablation."""
     return Stage(
         "finder",
@@ -63,7 +63,7 @@ def yolov5s(box_loss: BoxLoss = ciou, **options: bool) -> Stage:
         batch=16,
         steps=39_200,  # 200 epochs of its 3,137 training pictures.
         sampler=Mosaics,
-        loss=partial(neighbours_loss, box_loss=box_loss),
+        loss=partial(neighbours_loss, box_loss=ciou),
         optimiser=lambda network: torch.optim.SGD(decay_groups(network, 5e-4), 0.01, momentum=0.937),
         colour=lambda pictures: remove_pixels(blur(jitter(pictures, hue=0.03, saturation=1.7, exposure=1.4))),
         options=options,
@@ -72,8 +72,17 @@ def yolov5s(box_loss: BoxLoss = ciou, **options: bool) -> Stage:
     )
 
 
-def ghostnet_yolov5s(gamma: float) -> Stage:
-    return yolov5s(partial(focal_eiou, gamma=gamma), ghost=True, gsconv=True, p2=True)
+def adjusted(stage: Stage, gamma: float | None = None, width: float | None = None) -> Stage:
+    """With Focal-EIoU at `gamma` as its box loss, or with its channels scaled by `width`."""
+    if gamma is not None:
+        if stage.architecture != "yolov5s":
+            raise TrainingError("gamma is a setting of ghostnet-yolov5s and the yolov5s recipes only")
+        stage = replace(stage, loss=partial(neighbours_loss, box_loss=partial(focal_eiou, gamma=gamma)))
+    if width is not None:
+        if stage.architecture != "mti-yolo":
+            raise TrainingError("width is a setting of the mti-yolo recipe only")
+        stage = replace(stage, options={**stage.options, "width": width})
+    return stage
 
 
 def hurried(stage: Stage) -> Stage:
@@ -89,14 +98,15 @@ def hurried(stage: Stage) -> Stage:
     )
 
 
+_EVERY_LAYER_CHANGE = yolov5s(ghost=True, gsconv=True, p2=True)
+
 PAPER_STAGES: dict[str, Stage] = {
     "yolo-tiny": darknet("yolo-tiny", anchors=6),
     "mti-yolo": darknet("mti-yolo", anchors=9),
-    "mti-yolo-narrow": darknet("mti-yolo", anchors=9, width=0.25),
     "yolov5s": yolov5s(),
     "yolov5s-ghost": yolov5s(ghost=True),
     "yolov5s-ghost-gsconv": yolov5s(ghost=True, gsconv=True),
-    "yolov5s-ghost-gsconv-p2": yolov5s(ghost=True, gsconv=True, p2=True),
-    "ghostnet-yolov5s": ghostnet_yolov5s(gamma=0.5),
-    "ghostnet-yolov5s-gamma3": ghostnet_yolov5s(gamma=3),
+    "yolov5s-ghost-gsconv-p2": _EVERY_LAYER_CHANGE,
+    "ghostnet-yolov5s": adjusted(_EVERY_LAYER_CHANGE, gamma=0.5),
+    "ghostnet-yolov5s-gamma3": adjusted(_EVERY_LAYER_CHANGE, gamma=3),
 }
