@@ -40,6 +40,7 @@ def run(options: argparse.Namespace) -> None:
     stages = tuple(
         replace(
             adjusted(stage, options.gamma, options.width),
+            side=(on_cpu and stage.cpu_side) or stage.side,
             steps=options.steps or stage.steps,
             batch=options.batch or (min(stage.batch, _CPU_BATCH) if on_cpu else stage.batch),
         )

@@ -80,7 +80,7 @@ def fit(network: Network, stage: Stage, sampler: Sampler, effort: Effort, checkp
                 group["lr"] = rate * stage.schedule(progress)
             torch.manual_seed(effort.seed * 10**9 + history.step)
             inputs = stage.colour(to_input(pictures.to(device, non_blocking=True)))
-            with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
+            with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu or torch.cpu._is_avx512_bf16_supported()):
                 maps = network(inputs.contiguous(memory_format=torch.channels_last))
             targets = Targets(*(tensor.to(device, non_blocking=True) for tensor in targets))
             loss = stage.loss(network, [level.float() for level in maps], targets)

@@ -45,6 +45,8 @@ class Stage:
     """The architecture's arguments."""
     fit_options: Callable[[Library, int], Mapping[str, Any]] = lambda library, side: {}
     """Arguments that depend on the data, such as anchors."""
+    cpu_side: int | None = None
+    """Smaller pictures for a CPU, which learns more from many small ones."""
     pretrained: bool = False
     """The architecture can start from ImageNet weights."""
     learns: Callable[[str], bool] = lambda label: True

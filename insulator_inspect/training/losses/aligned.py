@@ -5,11 +5,12 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
-from torchvision.ops import box_iou, complete_box_iou_loss
+from torchvision.ops import box_iou
 
 from insulator_inspect.networks.base import Network
 from insulator_inspect.networks.pyramid import Pyramid
 from insulator_inspect.training.batches import Targets
+from insulator_inspect.training.losses.overlap import ciou
 
 _CELLS_A_BOX = 10
 _BOX_WEIGHT = 3.0
@@ -21,7 +22,7 @@ def aligned_loss(_: Network, maps: list[Tensor], targets: Targets) -> Tensor:
         wanted_boxes, wanted_scores, counted = assign(boxes, logits.sigmoid(), *Pyramid.cells(maps), targets)
     weights = wanted_scores.sum(-1)
     score_loss = binary_cross_entropy_with_logits(logits, wanted_scores, reduction="none") * counted
-    box_loss = complete_box_iou_loss(boxes, torch.where(weights[..., None] > 0, wanted_boxes, boxes.detach())) * weights
+    box_loss = ciou(boxes, wanted_boxes)[0] * weights
     return (score_loss.sum() + _BOX_WEIGHT * box_loss.sum()) / weights.sum().clamp(min=_CELLS_A_BOX)
 
 
