@@ -29,11 +29,10 @@ class PhotoTags:
 
     def __init__(self, file: IO[bytes], utc_offset_h: float = 0.0) -> None:
         header = read_header(file)
-        header_size = file.tell()
         self._exif = _read_exif(header)
-        file.seek(0)
-        packet = self._exif.pop("XMLPacket", None)  # TIFF keeps XMP in a tag, the others in the header.
-        xmp = packet if isinstance(packet, bytes) else file.read(header_size)
+        # JPEG has XMP in a segment, TIFF in a tag, and the others in a chunk.
+        places = *(body for _, body in getattr(header, "applist", ())), header.info.get("xmp")
+        xmp = b"".join(place for place in (*places, self._exif.pop("XMLPacket", None)) if isinstance(place, bytes))
         self._dji = {name.decode(): value.decode(errors="replace").strip() for name, value in _DJI_TAG.findall(xmp)}
         self.size = header.size
         self.camera = self._text("Model")

@@ -33,7 +33,7 @@ def check_size(width: int, height: int) -> None:
 
 
 def read_header(file: IO[bytes]) -> ImageFile:
-    """Size and tags, leaving the file where the pixels begin."""
+    """Size and tags, without decoding."""
     from PIL import Image
 
     try:
@@ -48,9 +48,9 @@ def read_header(file: IO[bytes]) -> ImageFile:
 
 def decode_picture(data: bytes, path: str = "") -> Picture:
     """Upright BGR. Naming the file that holds `data` saves a copy, a third of a large photo's time."""
-    file = BytesIO(data)
-    # Some OpenCV releases fill the missing part of a cut JPEG with grey and report nothing.
-    if read_header(file).format in ("JPEG", "MPO") and data.rfind(_END_OF_JPEG, file.tell()) < 0:
+    segments = getattr(read_header(BytesIO(data)), "applist", None)
+    # OpenCV may fill the missing part of a cut JPEG with grey. A thumbnail in the tags has an end marker of its own.
+    if segments is not None and data.rfind(_END_OF_JPEG, sum(4 + len(body) for _, body in segments)) < 0:
         raise ImageError("the JPEG is cut off")
     flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
     if _READS_INTO_NUMPY and path and path.isascii():

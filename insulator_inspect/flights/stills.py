@@ -29,18 +29,17 @@ def unpack(frame_id: str) -> dict[str, Any]:
     if not frame_id.startswith(MARK):
         return {}
     try:
-        source, pose, lens = json.loads(frame_id[len(MARK) :])
-        if pose:
-            rotation = pose["enu_from_camera"] and _matrix(pose["enu_from_camera"])
-            pose = CameraPose(
-                **{**pose, "fix": Fix(**pose["fix"]), "enu_from_camera": rotation, "lag_m": tuple(pose["lag_m"])}
-            )
-        if lens:
-            lens = Calibration(**{**lens, "matrix": _matrix(lens["matrix"]), "distortion": tuple(lens["distortion"])})
+        source, pose, lens = json.loads(frame_id[len(MARK) :], object_hook=_restore)
+        pose = pose and CameraPose(**pose | {"fix": Fix(**pose["fix"])})
+        lens = lens and Calibration(**lens)
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise ImageError("its frame_id marks a still but does not describe one") from error
     return {"source": str(source), "still": True, "pose": pose, "calibration": lens}
 
 
-def _matrix(rows: list[list[float]]) -> Any:
-    return np.array(rows, float).reshape(3, 3)
+def _restore(fields: dict[str, Any]) -> dict[str, Any]:
+    """JSON has made lists of the matrices and the tuples."""
+    for name, value in fields.items():
+        if isinstance(value, list):
+            fields[name] = np.array(value, float).reshape(3, 3) if np.ndim(value) == 2 else tuple(value)
+    return fields

@@ -27,7 +27,7 @@ _CLOCK = re.compile(r"(\d{4})[-./](\d\d?)[-./](\d\d?)[ T]\s*(\d\d?):(\d\d?):(\d\
 # A value counts only with whatever follows it, so one that the end of the file cut short does not.
 _FIELD = re.compile(rf"\b([a-z_]{{1,20}})\s*:\s*({_NUMBER})(?=[^\d.])", re.IGNORECASE)
 _GPS = re.compile(r"\b(?:GPS|RTK)\s*\(([^(),]*),([^(),]*),([^()]*)\)", re.IGNORECASE)
-_HEIGHT = re.compile(rf"\b(?:H[ =]\s*|BAROMETER\s*\(\s*)({_NUMBER})[m)]", re.IGNORECASE)
+_HEIGHT = re.compile(rf"\b(?:H[\s=]\s*|BAROMETER\s*\(\s*)({_NUMBER})[m)]", re.IGNORECASE)
 _GIMBAL = re.compile(rf"G\.PRY\s*\(\s*({_NUMBER})[^,]*,\s*({_NUMBER})[^,]*,\s*({_NUMBER})[^,)]*\)", re.IGNORECASE)
 
 

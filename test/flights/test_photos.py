@@ -61,6 +61,21 @@ def test_bad_photos_are_named_and_the_rest_are_read(tmp_path, save_photo):
         open_flight(tmp_path / "empty.jpg")
 
 
+def test_a_photo_with_a_thumbnail_and_a_preview_as_dji_writes_them(tmp_path, save_photo):
+    plain = save_photo(path := tmp_path / "a.jpg", gps=GPS, dji={"GimbalYawDegree": 45, "GimbalPitchDegree": 0})
+    xmp = plain.read_bytes()[2:].partition(b"\xff\xe0")[0]
+    thumbnail = b"\xff\xe3\0\6\xff\xd8\xff\xd9"
+    picture, exif = Image.effect_noise((64, 48), 50), Image.open(plain).getexif()
+    picture.save(path, "MPO", save_all=True, append_images=[picture], exif=exif)
+    whole = path.read_bytes()
+    path.write_bytes(whole := whole[:2] + xmp + thumbnail + whole[2:])
+    assert Image.open(path).format == "MPO"
+    assert heading_deg(next(iter(open_flight(path)))) == pytest.approx(45)
+    path.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(ImageError, match="cut off"):
+        read_photo(path)
+
+
 def test_a_cut_png_is_an_error(tmp_path):
     Image.effect_noise((64, 64), 50).save(path := tmp_path / "a.png")
     path.write_bytes(path.read_bytes()[:-500])

@@ -64,7 +64,8 @@ class BagFlight(Flight):
 
     def info(self) -> FlightInfo:
         """Reads every message, to count what is really there, but decodes no picture."""
-        topics, read, times = self._topics, Counter[str](), []
+        topics, read = self._topics, Counter[str]()
+        times: list[int] = []
 
         def telemetry() -> Iterator[Record]:
             wanted = topics.telemetry
