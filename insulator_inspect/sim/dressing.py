@@ -83,7 +83,7 @@ class Dresser:
         """The units on which a defect would be inside the picture, uncovered and apart from other defects."""
         gap = name == "missing_disc"
         margin = view.diameters_px[:, None] * (0.8 if gap else 0.4)
-        clear: Array = ((view.rims > margin) & (view.rims < self.background.shape[1::-1] - margin)).all(1)
+        clear = np.asarray(((view.rims > margin) & (view.rims < self.background.shape[1::-1] - margin)).all(1))
         for other in group:
             if other.depth_m < view.depth_m:
                 clear &= crowding(view, other) > (0.65 if gap else 1.0)

@@ -45,9 +45,9 @@ def draw_strings(background: Picture, rng: Generator) -> tuple[Picture, Detectio
     steel = np.vstack([assembly.steel for assembly in assemblies] + _clutter(rng, camera, diameter_px))
     steelwork = Steel(steel[~_hides(steel, camera, assemblies, found)], camera, light)
     picture = behind.copy()
-    for view, units in sorted(painted, key=lambda pair: -pair[0].depth_m):
+    for view, sprites in sorted(painted, key=lambda pair: -pair[0].depth_m):
         steelwork.paint(picture, view.depth_m)
-        view.paint(picture, units)
+        view.paint(picture, sprites)
     steelwork.paint(picture)
     return _photograph(picture, behind, rng), found
 

@@ -12,7 +12,7 @@ from insulator_inspect.core.settings.base import SettingsGroup, setting
 class Plan(SettingsGroup):
     """The defaults are the demo's short flight."""
 
-    seed: int = setting(0, "Chooses the line, its defects, the light and the noise", (0, 2**63))
+    seed: int = setting(0, "Chooses the line, its defects, the light and the noise", (0, 2**32))
     tower_count: int = setting(3, "Towers in the line", (1, 2000))
     levels: int = setting(2, "Cross-arms on a tower, each with two strings", (1, 4))
     span_m: float = setting(60.0, "Distance between towers", (40, 400))
