@@ -1,8 +1,6 @@
-"""A reviewer's decisions, and the strings as they stand after them.
+"""Take, store and undo a reviewer's decisions.
 
-Decisions are a log beside the pipeline's assets, which they never change, so a re-run cannot overwrite one.
-Each names the decisions that it replaces. Undoing it brings those back, and when two strings turn out to be one,
-neither's decisions silently cancel the other's.
+They are a log beside the pipeline's assets, which they never change, so a re-run cannot overwrite one.
 """
 
 from __future__ import annotations
@@ -11,65 +9,20 @@ import json
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timezone
-from typing import Any, Literal
+from typing import Any
 
 from insulator_inspect.core.detections import DEFECTS
 from insulator_inspect.core.errors import InspectError, StoreError
+from insulator_inspect.inspection.reviewed import Decision, Kind, Mark, Reviewed, State, apply, standing
 from insulator_inspect.inspection.severity import SEVERITIES, SeverityRule
 from insulator_inspect.inspection.store import Feature, Store
 
 MAX_COMMENT = 2000
 
-Mark = dict[str, Any]
-"""One defect: `label`, `score` (None if a person added it) and `box` (None if it is not placed in the picture)."""
-
-State = Literal["unreviewed", "confirmed", "rejected"]
-Kind = Literal["verdict", "severity", "comment"]
-
 
 class DecisionError(InspectError):
     """A decision cannot be taken as given."""
-
-
-@dataclass(frozen=True)
-class Decision:
-    id: int
-    asset: str
-    kind: Kind
-    value: dict[str, Any]
-    time: str
-    undone_time: str | None
-
-
-@dataclass(frozen=True)
-class Reviewed:
-    """One string after its decisions."""
-
-    feature: Feature
-    state: State
-    """`rejected` also stands for a string that was never flagged and that the reviewer found sound."""
-    stored: Feature
-    """As the pipeline has it."""
-    history: Sequence[Decision] = ()
-
-    @property
-    def id(self) -> str:
-        return str(self.feature["id"])
-
-    @property
-    def properties(self) -> dict[str, Any]:
-        return self.feature["properties"]
-
-    @property
-    def flagged(self) -> bool:
-        return bool(self.properties["condition"] == "flagged")
-
-    @property
-    def marks(self) -> list[Mark]:
-        """The defects that stand or, for a rejected finding, the ones that were rejected."""
-        return _marks((self.feature if self.flagged else self.stored)["properties"])
 
 
 class Review:
@@ -89,11 +42,11 @@ class Review:
         self.refresh()
 
     def refresh(self) -> None:
-        store_state = self._query("PRAGMA data_version"), self.store.connection.total_changes
+        store_state = self.store.rows("PRAGMA data_version"), self.store.connection.total_changes
         if store_state == self._store_state:
             return
         # Decisions are read first, so that the asset of each one is among those read next.
-        rows = self._query("SELECT * FROM decisions WHERE id > ? OR undone_time", max(self._decisions, default=0))
+        rows = self.store.rows("SELECT * FROM decisions WHERE id > ? OR undone_time", max(self._decisions, default=0))
         decisions = {row[0]: Decision(row[0], row[1], row[2], json.loads(row[3]), row[4], row[5]) for row in rows}
         change = self.store.change()
         assets = {feature["id"]: feature for feature in self.store.assets(self._change)}
@@ -109,7 +62,7 @@ class Review:
             histories[self._survivor(decision.asset)].append(decision)
         for asset in dict.fromkeys([*touched, *map(self._survivor, touched)]):
             self.changed_in[asset] = self.version
-            self.strings[asset] = _apply(self._assets[asset], histories.get(asset, []))
+            self.strings[asset] = apply(self._assets[asset], histories.get(asset, []))
             if self.strings[asset].properties["status"] != "active":
                 del self.strings[asset]
 
@@ -151,7 +104,7 @@ class Review:
             raise DecisionError(f"severity must be one of {', '.join(SEVERITIES)}")
         if not string.flagged:
             raise DecisionError("only a string with a defect has a severity")
-        return self._record(string, "severity", severity=severity)
+        return self._record(string, "severity", severity=severity, offered=string.properties["defects"])
 
     def comment(self, asset: str, text: str) -> int:
         if len(text) > MAX_COMMENT:
@@ -179,13 +132,15 @@ class Review:
 
     def _confirm(self, string: Reviewed, marks: list[Mark]) -> int:
         labels, evidence = [mark["label"] for mark in marks], string.properties["evidence"]
+        stored = string.stored["properties"]
+        unchanged = Counter(labels) == stored["defect_counts"]
         return self._verdict(
             string,
             "confirmed",
             defects=list(dict.fromkeys(labels)),
             defect_counts=Counter(labels),
             score=max((mark["score"] for mark in marks if mark["score"]), default=1.0),
-            severity=SeverityRule(self.store.summary().severity_rules)(labels),
+            severity=stored["severity"] if unchanged else SeverityRule(self.store.summary().severity_rules)(labels),
             evidence=evidence and evidence | {"defects": marks},
         )
 
@@ -195,7 +150,7 @@ class Review:
         return self._record(string, "verdict", state=state, offered=offered, properties=properties)
 
     def _record(self, string: Reviewed, kind: Kind, **value: Any) -> int:
-        value["replaces"] = [decision.id for decision in _standing(string.history, kind)]
+        value["replaces"] = [decision.id for decision in standing(string.history, kind)]
         query = "INSERT INTO decisions (asset, kind, value, time) VALUES (?, ?, ?, ?)"
         return self._write(query, string.id, kind, json.dumps(value), _now())
 
@@ -206,65 +161,13 @@ class Review:
         return asset
 
     def _write(self, query: str, *arguments: object) -> int:
-        [(decision,)] = self._query(f"{query} RETURNING id", *arguments)
-        self.refresh()
-        return int(decision)
-
-    def _query(self, query: str, *arguments: object) -> list[Any]:
         try:
             with self.store.connection as connection:
-                return connection.execute(query, arguments).fetchall()
+                decision = connection.execute(query, arguments).lastrowid
         except sqlite3.Error as error:
-            raise StoreError(f"cannot use the decisions in {self.store.folder}: {error}") from error
-
-
-def _apply(stored: Feature, history: Sequence[Decision]) -> Reviewed:
-    live = [decision for decision in history if not decision.undone_time]
-    if not live:
-        return Reviewed(stored, "unreviewed", stored, history)
-    properties = dict(stored["properties"])
-    verdicts = [decision.value for decision in _standing(history, "verdict")]
-    confirmed = [verdict for verdict in verdicts if verdict["state"] == "confirmed"]
-    offered = {label for verdict in verdicts for label in verdict["offered"]}
-    state: State = "unreviewed"
-    if confirmed:
-        state = "confirmed"
-        known = [label for verdict in confirmed[:-1] for label in verdict["properties"]["defects"]]
-        known += [label for label in properties["defects"] if label not in offered]
-        properties |= confirmed[-1]["properties"] | {"status": "active", "condition": "flagged"}
-        if new_defects := sorted(set(known) - set(properties["defects"])):
-            properties["new_defects"] = new_defects
-    elif verdicts and offered.issuperset(properties["defects"]):
-        # A rejection does not hide a kind of defect that the reviewer was never shown.
-        state = "rejected"
-        properties |= {"condition": "healthy", "defects": [], "defect_counts": {}, "severity": None}
-    if properties["condition"] == "flagged" and (grades := _standing(history, "severity")):
-        properties["severity"] = max((grade.value["severity"] for grade in grades), key=SEVERITIES.index)
-    comment = " / ".join(filter(None, (decision.value["text"] for decision in _standing(history, "comment"))))
-    properties |= {"review": state, "review_time": live[-1].time, "comment": comment}
-    return Reviewed(stored | {"properties": properties}, state, stored, history)
-
-
-def _standing(history: Sequence[Decision], kind: Kind) -> list[Decision]:
-    """The decisions of a kind that hold: one at most, unless strings were merged."""
-    replaced: set[int] = set()
-    standing = []
-    for decision in reversed(history):
-        if decision.kind == kind and (decision.id in replaced or not decision.undone_time):
-            if decision.id not in replaced:
-                standing.append(decision)
-            replaced.update(decision.value["replaces"])
-    return standing[::-1]
-
-
-def _marks(properties: dict[str, Any]) -> list[Mark]:
-    """A mark for each counted defect. The count comes from all views, so the picture may show more or fewer."""
-    boxed = properties["evidence"]["defects"] if properties["evidence"] else []
-    marks = []
-    for label, count in properties["defect_counts"].items():
-        shown = sorted((mark for mark in boxed if mark["label"] == label), key=lambda mark: -(mark["score"] or 0))
-        marks += [*shown, *[{"label": label, "score": properties["score"], "box": None}] * count][:count]
-    return marks
+            raise StoreError(f"cannot save the decision in {self.store.folder}: {error}") from error
+        self.refresh()
+        return decision or 0
 
 
 def _within_crop(box: object, evidence: dict[str, Any] | None) -> list[float]:

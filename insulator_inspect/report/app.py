@@ -13,7 +13,8 @@ from werkzeug.exceptions import BadRequest, HTTPException
 from xstatic.pkg import leaflet
 
 from insulator_inspect.core.errors import InspectError
-from insulator_inspect.inspection.decisions import MAX_COMMENT, DecisionError, Review, Reviewed
+from insulator_inspect.inspection.decisions import MAX_COMMENT, DecisionError, Review
+from insulator_inspect.inspection.reviewed import Reviewed
 from insulator_inspect.inspection.severity import SEVERITIES
 from insulator_inspect.inspection.store import Store
 from insulator_inspect.report import views

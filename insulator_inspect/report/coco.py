@@ -16,7 +16,8 @@ from PIL import Image
 
 from insulator_inspect.core.detections import STRING
 from insulator_inspect.core.errors import StoreError
-from insulator_inspect.inspection.decisions import Review, Reviewed
+from insulator_inspect.inspection.decisions import Review
+from insulator_inspect.inspection.reviewed import Reviewed
 from insulator_inspect.inspection.store import Store
 from insulator_inspect.report.outputs import replacing
 from insulator_inspect.report.pictures import evidence_file
@@ -39,9 +40,9 @@ def write_coco(folder: str | Path, out: Path) -> Path:
     with Store(folder) as store:
         review = Review(store)
         name = f"inspection-{quote(store.summary().inspection, safe='')}"
-        decided = [string for string in review.strings.values() if string.state != "unreviewed"]
+        strings = review.strings.values()
         labels = [STRING, *review.labels]
-        examples = {example.picture: example for string in decided for example in _examples(store, string, labels[1:])}
+        examples = {example.picture: example for string in strings for example in _examples(store, string, labels[1:])}
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for example in examples.values():
@@ -72,7 +73,7 @@ def write_coco(folder: str | Path, out: Path) -> Path:
 
 def _examples(store: Store, string: Reviewed, defects: Iterable[str]) -> Iterator[_Example]:
     """Defects are taught from the crop, which is what the reviewer judged, and strings from the whole frame."""
-    evidence = string.properties["evidence"]
+    evidence = string.judged_evidence
     if not evidence:
         return
     marks = string.marks if string.flagged else []

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from insulator_inspect.inspection.decisions import Review, Reviewed
+from insulator_inspect.inspection.decisions import Review
+from insulator_inspect.inspection.reviewed import Reviewed
 from insulator_inspect.inspection.severity import SEVERITIES
 from insulator_inspect.inspection.store import Summary, TowerCoverage
 from insulator_inspect.report.wording import natural_key

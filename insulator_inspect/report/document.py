@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
 
-from insulator_inspect.report.contents import Contents
+from insulator_inspect.geo.geodesy import LocalFrame
+from insulator_inspect.inspection.reviewed import Reviewed
+from insulator_inspect.inspection.store import TowerCoverage
+from insulator_inspect.report.contents import Contents, position
 from insulator_inspect.report.pictures import FULL_PICTURES, Pictures
 from insulator_inspect.report.sketch import sketch
 from insulator_inspect.report.templating import TEMPLATES
-from insulator_inspect.report.wording import COVERAGE
+from insulator_inspect.report.wording import COVERAGE, offset_text
+
+
+def _side(finding: Reviewed, tower: TowerCoverage | None) -> str:
+    """Which side of the tower to climb, where the position is good enough to tell."""
+    place, properties = position(finding), finding.properties
+    if not (tower and place) or properties["located_by"] not in ("triangulation", "range"):
+        return ""
+    east_m, north_m, _ = LocalFrame(tower.latitude, tower.longitude).enu(*place)
+    return offset_text(east_m, north_m) if math.hypot(east_m, north_m) > 2 * properties["error_m"] else ""
 
 
 def write_report(contents: Contents, pictures: Mapping[str, Pictures], path: Path) -> None:
@@ -26,6 +39,7 @@ def write_report(contents: Contents, pictures: Mapping[str, Pictures], path: Pat
         summary=contents.summary,
         sections=sections,
         pictures=pictures,
+        side=_side,
         full_pictures=FULL_PICTURES,
         map=sketch(contents),
         severities=Counter(finding.properties["severity"] for finding in contents.findings),

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from insulator_inspect.inspection.decisions import Reviewed
+from insulator_inspect.inspection.reviewed import Reviewed
 from insulator_inspect.report.contents import Contents, urgency
 
 FULL_PICTURES = 300
@@ -82,8 +82,8 @@ def _thumbnail(
     pen = ImageDraw.Draw(picture)
     for x0, y0, x1, y1 in boxes:
         x0, y0, x1, y1 = (x0 - left) * across, (y0 - top) * down, (x1 - left) * across, (y1 - top) * down
-        pen.rectangle((x0 - 4, y0 - 4, x1 + 4, y1 + 4), outline="black", width=4)
-        pen.rectangle((x0 - 3, y0 - 3, x1 + 3, y1 + 3), outline="#ffd60a", width=2)
+        pen.rectangle((x0 - 6, y0 - 6, x1 + 6, y1 + 6), outline="black", width=6)
+        pen.rectangle((x0 - 5, y0 - 5, x1 + 5, y1 + 5), outline="#ffd60a", width=4)
     encoded = io.BytesIO()
     picture.save(encoded, "JPEG", quality=80)
     return encoded.getvalue()

@@ -9,7 +9,7 @@ import numpy as np
 
 from insulator_inspect.core.arrays import Array
 from insulator_inspect.geo.geodesy import LocalFrame
-from insulator_inspect.inspection.decisions import Reviewed
+from insulator_inspect.inspection.reviewed import Reviewed
 from insulator_inspect.inspection.store import TowerCoverage
 from insulator_inspect.report.contents import Contents, position, urgency
 

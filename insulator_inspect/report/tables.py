@@ -7,13 +7,13 @@ import json
 import re
 from pathlib import Path
 
-from insulator_inspect.inspection.decisions import Reviewed
+from insulator_inspect.inspection.reviewed import Reviewed
 from insulator_inspect.report.contents import Contents, position
-from insulator_inspect.report.wording import defects_text, map_link
+from insulator_inspect.report.wording import defects_text, map_link, new_defects_text
 
 COLUMNS = (
     *("tower", "severity", "defects", "review", "comment", "latitude", "longitude", "error_m", "located_by"),
-    *("height_m", "height_datum", "time", "score", "views", "id", "source", "picture", "map"),
+    *("height_m", "height_datum", "time", "score", "views", "new_defects", "id", "source", "picture", "map"),
 )
 
 # A spreadsheet runs a cell that starts like a formula. Where it splits at semicolons, a cell starts after each one.
@@ -46,6 +46,7 @@ def row(finding: Reviewed) -> dict[str, object]:
         "id": finding.id,
         "defects": defects_text(finding.properties["defect_counts"]),
         "review": finding.state,
+        "new_defects": new_defects_text(finding.properties),
         "source": evidence.get("source"),
         "picture": evidence.get("crop"),
     }

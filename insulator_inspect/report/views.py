@@ -5,7 +5,8 @@ from __future__ import annotations
 import zlib
 from typing import Any
 
-from insulator_inspect.inspection.decisions import Decision, Review, Reviewed
+from insulator_inspect.inspection.decisions import Review
+from insulator_inspect.inspection.reviewed import Decision, Reviewed
 from insulator_inspect.report import wording
 from insulator_inspect.report.contents import Contents, position
 
@@ -13,14 +14,16 @@ from insulator_inspect.report.contents import Contents, position
 def summary_view(string: Reviewed) -> dict[str, Any]:
     """A row of the list. Every string is sent at the start, so it holds little."""
     properties = string.properties if string.flagged else string.stored["properties"]
+    text = wording.defects_text(properties["defect_counts"])
+    if "new_defects" in properties:
+        text += f" (new: {wording.new_defects_text(properties)})"
     return {
         "id": string.id,
         "tower": string.properties["tower"],
         "state": string.state if properties["defects"] else "sound" if string.state == "rejected" else "unflagged",
         "severity": properties["severity"],
         "defects": properties["defects"],
-        "text": wording.defects_text(properties["defect_counts"])
-        or ("nothing found" if string.properties["condition"] == "healthy" else "seen too poorly"),
+        "text": text or ("nothing found" if string.properties["condition"] == "healthy" else "seen too poorly"),
         "score": properties["score"],
         "time": properties["time"],
         "position": position(string),
@@ -41,9 +44,10 @@ def detail_view(string: Reviewed) -> dict[str, Any]:
     facts = {
         "Accuracy" if place else "Position": wording.location_text(properties),
         "Height": wording.height_text(properties),
-        "Seen": f"{wording.time_text(properties['time'])} in {properties['views']} view(s)".strip(),
+        "Seen": wording.time_text(properties["time"]),
+        "Views": properties["views"],
         "Source": (properties["evidence"] or {}).get("source"),
-        "Also reported": wording.label_text(", ".join(properties.get("new_defects", ()))),
+        "Also reported": wording.new_defects_text(properties),
         "Id": string.id,
     }
     return summary_view(string) | {

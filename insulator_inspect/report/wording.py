@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -24,6 +25,7 @@ _LOCATED_BY = {
     "drone": "the drone's own position",
     "none": "not located",
 }
+_COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _DATUMS = {"ellipsoid": "above the ellipsoid", "sea_level": "above sea level", "takeoff": "above take-off"}
 
 
@@ -44,9 +46,18 @@ def location_text(properties: Mapping[str, Any]) -> str:
 
 
 def height_text(properties: Mapping[str, Any]) -> str:
-    if properties.get("height_m") is None:
+    if properties["height_m"] is None:
         return ""
     return f"{properties['height_m']:.1f} m {_DATUMS.get(properties['height_datum'], 'on an unknown datum')}"
+
+
+def offset_text(east_m: float, north_m: float) -> str:
+    """For example `3.6 m north-west`."""
+    return f"{math.hypot(east_m, north_m):.1f} m {_COMPASS[round(math.atan2(east_m, north_m) / (math.pi / 4))]}"
+
+
+def new_defects_text(properties: Mapping[str, Any]) -> str:
+    return label_text(", ".join(properties.get("new_defects", ())))
 
 
 def time_text(time: str | None) -> str:

@@ -81,6 +81,14 @@ def test_a_new_kind_on_a_confirmed_string_is_named(line, review):
     assert seen(review, "chip", "defects", "new_defects") == ("confirmed", ["broken"], ["missing_disc"])
 
 
+def test_a_low_grade_does_not_mask_a_worse_defect_found_later(line, review):
+    review.regrade("chip", "low")
+    line.string("chip", "broken")
+    assert seen(review, "chip", "severity") == ("unreviewed", "low")
+    line.string("chip", "broken", "missing_disc")
+    assert seen(review, "chip", "severity") == ("unreviewed", "high")
+
+
 def test_a_merge_keeps_both_strings_decisions_until_the_reviewer_decides_again(line, review):
     review.confirm("gap")
     review.comment("gap", "north side")

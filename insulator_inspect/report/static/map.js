@@ -3,7 +3,7 @@ import { element } from "./dom.js";
 
 const MOST_NAMES = 40;
 const MOST_CIRCLES = 300;
-const CLOSE_ZOOM = 18;
+const WIDE_ZOOM = 19;
 
 const colours = new Map();
 function colour(name) {
@@ -74,11 +74,24 @@ export class LineMap {
 
   // Shows the whole flight, once; after that the view is the reviewer's.
   frameOnce() {
-    const flown = this.strings.getBounds().extend(this.path.getBounds());
-    const bounds = flown.isValid() ? flown : this.towers.getBounds();
-    if (this.#framed || !bounds.isValid()) return;
-    this.map.fitBounds(bounds, { padding: [30, 30], maxZoom: CLOSE_ZOOM + 1, animate: false });
-    this.#framed = true;
+    if (!this.#framed) this.#frame();
+  }
+
+  // Goes close enough to the selected string to see its error circle, or back out to the whole flight.
+  toggleCloseUp(string) {
+    const close = string?.position && L.latLng(string.position).toBounds(Math.max(25, 3 * string.error_m));
+    if (close && this.map.getZoom() < this.map.getBoundsZoom(close)) this.map.fitBounds(close, { animate: false });
+    else this.#frame();
+  }
+
+  #frame() {
+    const bounds = this.strings.getBounds().extend(this.path.getBounds());
+    // The list may hold a whole grid, so only the towers around the flight count.
+    const around = bounds.isValid() && bounds.pad(0.5);
+    const towers = this.#towers.map((tower) => tower.slice(1, 3));
+    for (const tower of towers) if (!around || around.contains(tower)) bounds.extend(tower);
+    this.#framed = bounds.isValid();
+    if (this.#framed) this.map.fitBounds(bounds, { padding: [30, 30], maxZoom: WIDE_ZOOM, animate: false });
   }
 
   select(string) {

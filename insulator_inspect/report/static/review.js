@@ -155,6 +155,7 @@ const ACTIONS = {
   boxes: { keys: ["b"], run: () => $("#string").classList.toggle("bare") },
   closer: { keys: ["+", "="], run: () => large().zoom(1), repeats: true },
   further: { keys: ["-"], run: () => large().zoom(-1), repeats: true },
+  map: { keys: ["m"], run: queued(() => map.toggleCloseUp(detail)) },
   find: { keys: ["/"], run: () => $("[name=tower]").select() },
   help: { keys: ["?"], run: () => $("#help").showModal() },
 };
