@@ -88,6 +88,8 @@ class CameraPose:
     tilt_std_rad: float | None = None
     lag_m: tuple[float, ...] = (0.0, 0.0, 0.0)
     """How far east, north and up the vehicle moves in one standard deviation of the frame's timing."""
+    lag_rad: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """How the camera turns about those axes in that time."""
     note: str = ""
     """Why the direction is missing or doubtful."""
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from insulator_inspect.core.arrays import Array
 from insulator_inspect.geo.geodesy import ecef_from_enu, geodetic
+from insulator_inspect.geo.rotations import cross_matrix
 
 Method = Literal["triangulation", "range", "tower", "size", "drone"]
 
@@ -72,7 +73,7 @@ class Place:
 def bias_shifts(rays: Array, depths_m: Array, axes: Array) -> Array:
     """Rays x 3 x `BIASES`: where one standard deviation of each bias moves each ray's point at its depth."""
     up, direction, depth = axes[:, 2], rays["direction"], depths_m[:, None]
-    sideways = direction @ np.array([[0, -up[2], up[1]], [up[2], 0, -up[0]], [-up[1], up[0], 0]])
+    sideways = direction @ cross_matrix(up)
     rise = (direction @ up)[:, None]
     # Looking straight down, a tilt moves the point no less, but in no particular direction: any will do.
     upwards = up - rise * direction + 1e-6 * axes[:, 0]
@@ -81,7 +82,7 @@ def bias_shifts(rays: Array, depths_m: Array, axes: Array) -> Array:
     shifts[:, :, 2] = up * rays["vertical_std_m"][:, None]
     shifts[:, :, 3] = sideways * depth * rays["heading_std_rad"][:, None]
     shifts[:, :, 4] = upwards / np.linalg.norm(upwards, axis=1, keepdims=True) * depth * rays["tilt_std_rad"][:, None]
-    shifts[:, :, 5] = rays["lag"]
+    shifts[:, :, 5] = rays["lag"] + rays["swing"] * depth
     shifts[:, :, 6] = rays["zoom"] * depth
     return shifts
 

@@ -58,6 +58,7 @@ class PoseHistory:
         self._gimbals: Series[Gimbal] = Series()
         self._ranges: Series[Range] = Series()
         self._last_fix: Fix | None = None
+        self._last_aim = 0, np.eye(3)
         self._newest_ns = 0
         self._previous = -1, 0, 0
         angles = settings.mount_roll_deg, settings.mount_pitch_deg, settings.mount_yaw_deg
@@ -119,7 +120,7 @@ class PoseHistory:
             if moment.std_s > APART_S / 2:
                 spread_m = max(math.hypot(*pose.lag_m), moment.std_s * SPEED_M_S / 2)
                 return CameraPose(self._loosened(pose.fix, spread_m), note=self.problems.get("clocks", "clocks differ"))
-            pose = self._aimed(pose, moment.stamp_ns)
+            pose = self._aimed(pose, moment)
             self._note(attitude=pose.note)
             distance = self._ranges.nearest(moment.stamp_ns, HOLD_S)
             return replace(pose, range_m=distance.range_m) if distance else pose
@@ -157,7 +158,8 @@ class PoseHistory:
     def _loosened(self, fix: Fix, by_m: float) -> Fix:
         return replace(fix, horizontal_std_m=math.hypot(fix.horizontal_std_m or self.settings.position_std_m, by_m))
 
-    def _aimed(self, pose: CameraPose, stamp_ns: int) -> CameraPose:
+    def _aimed(self, pose: CameraPose, moment: Moment) -> CameraPose:
+        stamp_ns = moment.stamp_ns
         gimbal, turn_std, note = self._mount, 0.0, ""
         if self._gimbals.newest_ns is not None:
             if not (gimbals := self._gimbals.around(stamp_ns, GAP_S, HOLD_S)):
@@ -185,7 +187,11 @@ class PoseHistory:
             never = self._attitudes.newest_ns is None
             return replace(pose, note="no attitude has arrived: publish an Imu" if never else "attitudes have stopped")
         heading_std = math.hypot(heading_std or math.radians(self.settings.heading_std_deg), turn_std)
-        return CameraPose(fix, rotation @ rotations.FLU_FROM_OPTICAL, heading_std, None, turn_std, pose.lag_m, note)
+        (previous_ns, previous), self._last_aim = self._last_aim, (stamp_ns, rotation)
+        step_s = (stamp_ns - previous_ns) / SECOND
+        lag_rad = rotations.turn(previous, rotation) * (moment.std_s / step_s if 0.02 < step_s < GAP_S else 0)
+        enu_from_camera = rotation @ rotations.FLU_FROM_OPTICAL
+        return CameraPose(fix, enu_from_camera, heading_std, None, turn_std, pose.lag_m, tuple(lag_rad.tolist()), note)
 
     def _note(self, **problems: str) -> None:
         # Replaced whole, so that another thread may read it at any time.

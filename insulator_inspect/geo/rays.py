@@ -11,13 +11,15 @@ from insulator_inspect.core.settings.inspection import InspectionSettings
 from insulator_inspect.core.telemetry import Calibration, CameraPose
 from insulator_inspect.geo.camera import directions
 from insulator_inspect.geo.geodesy import ecef, ecef_from_enu
+from insulator_inspect.geo.rotations import cross_matrix
 
 RAY = np.dtype(
     [
         ("origin", float, 3),  # ECEF, like every vector here.
         ("direction", float, 3),  # Zero where the camera's direction or calibration is unknown.
         ("lag", float, 3),  # How the origin moves with one standard deviation of the timing,
-        ("zoom", float, 3),  # and how the direction moves with one of the focal length.
+        ("swing", float, 3),  # how the direction does,
+        ("zoom", float, 3),  # and how it moves with one of the focal length.
         ("time_s", float),
         ("size", float),  # The string's length over its distance; zero without calibration.
         ("range_m", float),  # Zero unless a range finder pointed at the string.
@@ -68,6 +70,7 @@ def cast(
     if pose.enu_from_camera is not None:
         ecef_from_camera = axes @ pose.enu_from_camera
         rays["direction"] = direction = centres @ ecef_from_camera.T
+        rays["swing"] = direction @ cross_matrix(axes @ pose.lag_rad)
         along = centres[:, 2:]
         rays["zoom"] = FOCAL_STD[calibration.estimated] * along * (ecef_from_camera[:, 2] - along * direction)
     if pose.range_m:

@@ -28,7 +28,18 @@ def level(enu_from_body: Array) -> Array:
     return from_euler(0, 0, math.atan2(enu_from_body[1, 0], enu_from_body[0, 0]))
 
 
+def turn(first: Array, second: Array) -> Array:
+    """The axis, in the frame that both map into, times the angle that takes one rotation to the other."""
+    return np.asarray(cv2.Rodrigues(second @ first.T)[0].ravel())
+
+
+def cross_matrix(vector: Array) -> Array:
+    """`rows @ cross_matrix(v)` is `v` crossed with each row, at a tenth of the cost of `np.cross`."""
+    x, y, z = vector
+    return np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])
+
+
 def between(first: Array, second: Array, share: float) -> tuple[Array, float]:
     """The rotation `share` of the short way from one to the other, and the angle of the whole way."""
-    turn = cv2.Rodrigues(first.T @ second)[0]
-    return first @ cv2.Rodrigues(turn * share)[0], math.hypot(*turn.flat)
+    whole = turn(first, second)
+    return cv2.Rodrigues(whole * share)[0] @ first, math.hypot(*whole)

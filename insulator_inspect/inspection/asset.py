@@ -100,6 +100,7 @@ class Asset:
             "schema": SCHEMA,
             "inspection": self.id.partition("-")[0],
             "revision": self.alert["properties"]["revision"] if self.alert else 0,
+            "revised": self.alert["properties"]["revised"] if self.alert else None,
             "status": "active",
             "merged_into": None,
             "condition": verdict.condition,

@@ -18,11 +18,11 @@ LOOKS_A_FRAME, LOOKS_A_SECOND = 1 / 8, 3.0
 """The budget grows by the greater of the two."""
 SAVED_LOOKS = 40
 """Enough for a tower full of strings to come into view at once."""
-SPACING_S = 0.15
+SPACING_S = 0.12
 """Looks closer together would repeat each other's mistakes."""
 PATIENCE_S = 0.5
 """How long to wait for a string to come clear of the picture's edge and of other strings."""
-SECOND_LOOK_S, BACKOFF = 0.35, 8
+SECOND_LOOK_S, BACKOFF, PASSING_BACKOFF = 0.35, 8, 1.2
 """When an unchanged string is looked at again, and how much longer each time."""
 NEARER, SHARPER = 1.3, 2.5
 TURNED_RAD = math.radians(25)
@@ -59,6 +59,7 @@ class _Record:
 class Attention:
     def __init__(self) -> None:
         self._budget = float(SAVED_LOOKS)
+        self._smallest_assessed = math.inf
         self._records: dict[int, _Record] = {}
         self._sights: dict[int, Array] = {}
 
@@ -81,8 +82,12 @@ class Attention:
         """`looks` are all of that string's track, this one last."""
         track = shot.tracks[index]
         record = self._records[track]
+        if looks[-1].assessed:
+            self._smallest_assessed = min(self._smallest_assessed, shot.lengths[index])
         if record.detail and not record.in_doubt and shot.time_s - record.looked_s >= record.wait_s:
-            record.wait_s *= BACKOFF
+            # A string that is large enough and yet was not assessed is blurred or half hidden, which soon passes.
+            passing = not any(look.assessed for look in looks) and shot.lengths[index] >= self._smallest_assessed
+            record.wait_s *= PASSING_BACKOFF if passing else BACKOFF
         record.doubts = record.doubts + 1 if record.in_doubt else 0
         record.confirmed = judge([looks], record.confirmed).defects.keys()
         lately = {label for look in looks[-2:] for label in look.defects}
@@ -122,7 +127,7 @@ class Attention:
             return None
         sight = self._sights.get(shot.tracks[index])
         turned = sight is not None and record.sight is not None and sight @ record.sight < math.cos(TURNED_RAD)
-        if waited_s >= record.wait_s or (clear and turned):
+        if (waited_s >= record.wait_s and not record.confirmed) or (clear and turned):
             return Reason.BETTER
         if shot.time_s - record.checked_s >= 2 * PATIENCE_S:
             record.checked_s = shot.time_s

@@ -15,8 +15,8 @@ from insulator_inspect.inspection.sighting import Sighting
 
 SAME_BOX = 0.3
 """In string lengths."""
-SURE = 0.8
-SEEN_BEFORE_ODDS = 3.0
+SURE, POSSIBLE = 0.8, 0.02
+SEEN_BEFORE_ODDS, SETTLED_ODDS = 3.0, 30.0
 SAME_DEFECT_ODDS = 8.0
 """Defects are rare, so two like ones in about the same place are probably one."""
 TWIN_M = 0.8
@@ -63,21 +63,29 @@ def by_place(
         return Match()
 
     strings = [sighting, *_companions(sighting, place, recent)]
+    places = [string.place for string in strings if string.place]
     best: dict[Asset, float] = {}
     for rival, anchor in rivals.items():
         if rival in best:
             continue
         # Rivals from other passes compete too, but only those seen with this one share its shift.
-        group = {a: p for a, p in known if abs(p.time_s - anchor.time_s) < PASS_S and p is known[closest[a]][1]}
-        group = rivals | group
-        odds = np.array([[SEEN_BEFORE_ODDS * (not _taken(asset, string)) for asset in group] for string in strings])
+        group = rivals | {
+            asset: other
+            for asset, other in sorted(known, key=lambda pair: -abs(pair[1].time_s - anchor.time_s))
+            if abs(other.time_s - anchor.time_s) < PASS_S and other not in places
+        }
+        odds = np.array([[_odds(string, asset) for asset in group] for string in strings])
         odds[0] *= [SAME_DEFECT_ODDS if set(defects) & set(asset.announced) else 1 for asset in group]
-        places = [string.place for string in strings if string.place]
         for asset, chance in zip(group, chances(places, list(group.values()), odds), strict=True):
             if asset in rivals and abs(rivals[asset].time_s - anchor.time_s) < PASS_S:
                 best[asset] = float(chance)
     winner = max(best, key=best.__getitem__)
-    return Match(winner) if best[winner] > SURE else Match(None, [a for a, chance in best.items() if chance > 0.02])
+    if best[winner] > SURE:
+        return Match(winner)
+    possible = sorted((asset for asset in best if best[asset] > POSSIBLE), key=best.__getitem__, reverse=True)
+    # What was only glimpsed from afar holds no verdict that a wrong match could spoil.
+    glimpsed = (asset for asset in possible if not sighting.blank and all(s.blank for s in asset.sightings))
+    return Match(next(glimpsed, None) if not sighting.sparse else None, possible)
 
 
 def _companions(sighting: Sighting, place: Place, recent: Iterable[Sighting]) -> list[Sighting]:
@@ -90,6 +98,10 @@ def _companions(sighting: Sighting, place: Place, recent: Iterable[Sighting]) ->
     return [other for other in sorted(distances, key=distances.__getitem__) if distances[other] < COMPANION_M][
         :COMPANIONS
     ]
+
+
+def _odds(sighting: Sighting, asset: Asset) -> float:
+    return SETTLED_ODDS if sighting in asset.sightings else 0 if _taken(asset, sighting) else SEEN_BEFORE_ODDS
 
 
 def _taken(asset: Asset, sighting: Sighting) -> bool:

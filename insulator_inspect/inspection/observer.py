@@ -73,6 +73,7 @@ class Observer:
         if tick.reel != self._reel:
             self.flush()
             self._reel = tick.reel
+        self._register.stamp_ns = frame.stamp_ns
         # Before the network runs, while the poses are as they were when the frame came.
         moment = Moment(frame.stamp_ns) if frame.pose else self.poses.moment(frame.stamp_ns)
         detect = self._detector.detect if frame.still else self._detector.find
@@ -109,7 +110,7 @@ class Observer:
     def _track(self, shot: Shot) -> tuple[list[int], bool]:
         """The tracks that have ended, and whether any has begun."""
         height, width = shot.frame.image.shape[:2]
-        shot.tracks, ended = self._tracker.update(shot.boxes, shot.time_s, width, height)
+        shot.tracks, ended = self._tracker.update(shot.boxes, shot.time_s, (width, height))
         known = len(self._sightings)
         for track, (x0, y0, x1, y1) in zip(shot.tracks, shot.boxes.tolist(), strict=True):
             if track not in self._sightings:

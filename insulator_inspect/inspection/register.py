@@ -16,11 +16,14 @@ from insulator_inspect.inspection.looks import judge
 from insulator_inspect.inspection.severity import SeverityRule
 from insulator_inspect.inspection.sighting import Sighting
 from insulator_inspect.inspection.store import Feature, Store, amended, is_finding
+from insulator_inspect.inspection.timeline import rfc3339
 from insulator_inspect.inspection.writer import Record, Writer
 
 RECENT = 40
 FLEETING_VIEWS = 5
 """A video track shorter than this, with nothing confirmed, is taken for a false box."""
+GLIMPSE_NS = 3 * 10**9
+"""A briefer track that could not be assessed is too vague to list as a string; its tower counts as poorly seen."""
 COVERED = 0.8
 NEWS = ("condition", "defect_counts", "severity", "tower", "located_by")
 """A change in these is announced at once; the rest wait until the string has left the picture."""
@@ -29,6 +32,8 @@ NEWS = ("condition", "defect_counts", "severity", "tower", "located_by")
 class Register:
     def __init__(self, store: Store, writer: Writer, line: Line, severity: SeverityRule, first_number: int) -> None:
         self.severity = severity
+        self.stamp_ns = 0
+        """Of the latest frame."""
         self._catalogue, self._writer, self._line = Catalogue(store), writer, line
         self._inspection, self._number, self._change = store.summary().inspection, first_number, store.change()
         self._assets: dict[Sighting, Asset] = {}
@@ -55,14 +60,15 @@ class Register:
         asset = self._assets.pop(sighting, None)
         verdict = judge([sighting.looks], asset.announced if asset else (), final=True)
         sighting.end(verdict.defects)
-        fleeting = sighting.views < FLEETING_VIEWS and not sighting.sparse
-        if asset is None and fleeting and not verdict.defects:
+        scrap = asset is None and not verdict.defects and not sighting.sparse
+        first_ns, last_ns = sighting.span_ns
+        if scrap and (sighting.views < FLEETING_VIEWS or (sighting.blank and last_ns - first_ns < GLIMPSE_NS)):
             return
         if asset is None or asset.sightings == [sighting]:
             match = self._identify(sighting, verdict.defects, in_view, asset)
-            measured = sighting.place and sighting.place.measured
-            if asset is None and match.rivals and not (verdict.defects or measured or sighting.sparse):
-                return  # A scrap of a track, probably of a known string: it would only be a ghost.
+            measured = sighting.place and sighting.place.measured and not sighting.blank
+            if scrap and not measured and match.rivals and not match.asset:
+                return  # Probably a known string, of which this would only be a ghost.
             if asset and match.asset:
                 asset = self._merge(asset, match.asset)
             elif asset is None:
@@ -138,10 +144,11 @@ class Register:
 
         alert = None
         if feature != asset.feature and (is_finding(feature) or asset.announced):
-            alert = feature = amended(feature, revision=feature["properties"]["revision"] + 1)
+            revision = {"revision": feature["properties"]["revision"] + 1, "revised": rfc3339(self.stamp_ns)}
+            alert = feature = amended(feature, **revision)
             if asset.alert and asset.sightings and not is_finding(feature):
                 # The string lives on; what is taken back is the finding as it was announced.
-                alert = amended(asset.alert, status="retracted", revision=feature["properties"]["revision"])
+                alert = amended(asset.alert, status="retracted", **revision)
         asset.feature, asset.alert = feature, alert or asset.alert
         self._change += 1
         keys = self._catalogue.file(asset, self._change)

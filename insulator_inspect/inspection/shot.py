@@ -11,9 +11,8 @@ from insulator_inspect.core.detections import Detections
 from insulator_inspect.core.frame import Frame
 from insulator_inspect.inspection.looks import CONFIRMING, Look
 from insulator_inspect.inspection.timeline import Tick
+from insulator_inspect.inspection.tracker import EDGE
 
-EDGE = 0.003
-"""A box this near the picture's edge, as a share of its long side, is taken to be cut by it."""
 OVERLAP = 0.25
 HINDERED = 0.7
 """The share of its detail that is left to a string that is cut, and to one that overlaps another."""

@@ -13,7 +13,7 @@ from insulator_inspect.geo.locator import locate
 from insulator_inspect.geo.place import Place
 from insulator_inspect.geo.rays import from_rows, to_rows
 from insulator_inspect.inspection.evidence import Evidence
-from insulator_inspect.inspection.looks import Look
+from insulator_inspect.inspection.looks import Look, judge
 from insulator_inspect.inspection.timeline import Reel
 
 MAX_RAYS, MAX_TRAIL, MAX_LOOKS = 32, 16, 32
@@ -77,6 +77,11 @@ class Sighting:
             travelled = np.r_[0, np.cumsum(steps + 1e-6)]
             kept = np.unique(np.searchsorted(travelled, np.linspace(0, travelled[-1], MAX_RAYS)))
             rows[:], self._place = to_rows(rays[kept]), None
+
+    @property
+    def blank(self) -> bool:
+        """Whether it says nothing of the string's condition."""
+        return judge([self.looks], final=True).condition == "not_assessed"
 
     @property
     def span_ns(self) -> tuple[int, int]:

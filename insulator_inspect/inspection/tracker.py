@@ -7,48 +7,62 @@ predicted place, in string lengths, and by their size, which tells a near string
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
+from statistics import median
 
 import numpy as np
 
 from insulator_inspect.core.arrays import Array
 
-HIDDEN_S = 1.2
+HIDDEN_S, HIDDEN_FRAMES = 1.2, 3
 """How long a string may be hidden or missed and keep its track."""
-HIDDEN_FRAMES = 3
-GATE = 0.45
+EDGE = 0.003
+"""A box this near the picture's edge, as a share of the long side, is taken to be cut by it."""
+GATE, WIDEST_GATE = 0.5, 1.3
 """In string lengths."""
-UNSTEADY = 0.8, 3.0
-"""How fast the gate widens, in lengths a second, while a track is unseen: with and without a known velocity."""
-SMOOTHING_S = 0.25
-SIZE_WEIGHT = 0.8
+UNSTEADY = 0.8, 4.0
+"""How fast the gate widens, in lengths a second: with a measured velocity, and without."""
+SMOOTHING_S = 0.15
+SIZE_WEIGHT = 0.7
+
+Box = Sequence[float]
 
 
 @dataclass(eq=False, slots=True)
 class Track:
-    """A box's centre and size in pixels, and its velocity in pixels a second."""
-
     number: int
-    x: float
-    y: float
-    width: float
-    height: float
+    box: Box
     seen_s: float
-    speed_x: float = 0.0
-    speed_y: float = 0.0
+    velocity: list[float]
+    """In pixels a second."""
     age_s: float = 0.0
     missed: int = 0
 
-    def follow(self, x: float, y: float, width: float, height: float, time_s: float, jolt: Array | None) -> None:
-        elapsed_s = time_s - self.seen_s
+    def expect(self, time_s: float, size: Sequence[int]) -> tuple[float, ...]:
+        """The centre and size of what should now be in the picture, then the string's length and the gate."""
+        elapsed_s, (x0, y0, x1, y1) = time_s - self.seen_s, self.box
+        right, down = self.velocity[0] * elapsed_s, self.velocity[1] * elapsed_s
+        length = max(x1 - x0, y1 - y0, 16)
+        x0, y0, x1, y1 = max(x0 + right, 0), max(y0 + down, 0), min(x1 + right, size[0]), min(y1 + down, size[1])
+        gate = GATE + UNSTEADY[self.age_s < 0.1] * elapsed_s + 0.3 * math.hypot(right, down) / length
+        has_left = self.missed and (x1 <= x0 or y1 <= y0)
+        return (x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0, length, 0 if has_left else min(gate, WIDEST_GATE)
+
+    def follow(self, box: Box, time_s: float, size: Sequence[int]) -> None:
+        elapsed_s, edge = time_s - self.seen_s, EDGE * max(size)
         self.age_s += elapsed_s
-        if jolt is None:
-            # A plain mean at first and a fading one later.
-            gain = elapsed_s / min(self.age_s, SMOOTHING_S + elapsed_s)
-            self.speed_x += gain * ((x - self.x) / elapsed_s - self.speed_x)
-            self.speed_y += gain * ((y - self.y) / elapsed_s - self.speed_y)
-        self.x, self.y, self.width, self.height, self.seen_s, self.missed = x, y, width, height, time_s, 0
+        gain = elapsed_s / min(self.age_s, SMOOTHING_S + elapsed_s)  # A plain mean at first, then a fading one.
+        for axis in (0, 1):
+            low, high = box[axis] - self.box[axis], box[axis + 2] - self.box[axis + 2]
+            # A side that the picture's edge cuts off does not move with the string.
+            if min(box[axis], self.box[axis]) < edge:
+                low = high
+            elif max(box[axis + 2], self.box[axis + 2]) > size[axis] - edge:
+                high = low
+            self.velocity[axis] += gain * ((low + high) / 2 / elapsed_s - self.velocity[axis])
+        self.box, self.seen_s, self.missed = box, time_s, 0
 
 
 class Tracker:
@@ -56,21 +70,20 @@ class Tracker:
         self._tracks: list[Track] = []
         self._numbers = count(1)
 
-    def update(self, boxes: Array, time_s: float, width: int, height: int) -> tuple[list[int], list[int]]:
-        """The track of each box, and the tracks that have ended. Time must advance."""
-        seen = [((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0) for x0, y0, x1, y1 in boxes.tolist()]
-        pairs, jolt = self._match(np.array(seen), time_s, width, height) if seen and self._tracks else ({}, None)
+    def update(self, boxes: Array, time_s: float, size: Sequence[int]) -> tuple[list[int], list[int]]:
+        """The track of each box, and the tracks that have ended. Time must advance; `size` is width and height."""
+        corners = boxes.tolist()
+        pairs = self._match(corners, time_s, size) if corners and self._tracks else {}
         for track in self._tracks:
             track.missed += 1
-            if jolt is not None:
-                track.x, track.y = track.x + jolt[0], track.y + jolt[1]
-        numbers = []
-        for row, box in enumerate(seen):
-            if row in pairs:
-                (track := self._tracks[pairs[row]]).follow(*box, time_s, jolt)
-            else:
-                self._tracks.append(track := Track(next(self._numbers), *box, time_s))
-            numbers.append(track.number)
+        for row, track in pairs.items():
+            track.follow(corners[row], time_s, size)
+        if len(pairs) < len(corners):
+            # Most of a box's motion is the camera's, so a new string starts off like the others.
+            flow = [median([track.velocity[axis] for track in pairs.values()] or [0.0]) for axis in (0, 1)]
+            for row in sorted(set(range(len(corners))) - set(pairs)):
+                pairs[row] = Track(next(self._numbers), corners[row], time_s, list(flow))
+                self._tracks.append(pairs[row])
         # A box seen once was probably no string, and must not linger to steal a real one's next box.
         ended = [
             track.number
@@ -79,49 +92,43 @@ class Tracker:
         ]
         if ended:
             self._tracks = [track for track in self._tracks if track.number not in ended]
-        return numbers, ended
+        return [pairs[row].number for row in range(len(corners))], ended
 
     def clear(self) -> None:
         self._tracks = []
 
-    def _match(self, seen: Array, time_s: float, width: int, height: int) -> tuple[dict[int, int], Array | None]:
-        """Each box's track, and the shift of the whole picture if the camera was jolted."""
-        expected = np.array([_expect(track, time_s, width, height) for track in self._tracks])
-        gaps = seen[:, None, :2] - expected[:, :2]
-        lengths = expected[:, 4]
-        resizing = SIZE_WEIGHT * np.abs(seen[:, None, 2:] - expected[:, 2:4]).sum(axis=2) / lengths
+    def _match(self, corners: list[Box], time_s: float, size: Sequence[int]) -> dict[int, Track]:
+        seen = np.array([((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0) for x0, y0, x1, y1 in corners])
+        expected = np.array([track.expect(time_s, size) for track in self._tracks])
+        gaps = seen[:, None] - expected[:, :4]
+        lengths, gates = expected[:, 4], expected[:, 5]
+        resizing = SIZE_WEIGHT * (abs(gaps[..., 2]) + abs(gaps[..., 3])) / lengths
 
-        def assign(offsets: Array) -> dict[int, int]:
-            costs = np.hypot(offsets[..., 0], offsets[..., 1]) / lengths + resizing
-            rows, columns = np.nonzero(costs < expected[:, 5])
+        def assign(right: float = 0.0, down: float = 0.0) -> dict[int, int]:
+            costs = np.hypot(gaps[..., 0] - right, gaps[..., 1] - down) / lengths + resizing
+            rows, columns = np.nonzero(costs < gates)
             # Tracks seen last frame choose before those that have been guessing.
-            order = np.argsort(costs[rows, columns] + 0.3 * expected[columns, 5], kind="stable")
+            order = np.argsort((costs + 0.3 * gates)[rows, columns], kind="stable")
             pairs: dict[int, int] = {}
             for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
                 if row not in pairs and column not in pairs.values():
                     pairs[row] = column
             return pairs
 
-        pairs = assign(gaps)
-        current = sum(not track.missed for track in self._tracks)
-        if 2 * len(pairs) > min(len(seen), current) or min(len(seen), current) < 2:
-            return pairs, None
-        # Most boxes moved unexpectedly. If one shift explains nearly all, the smallest such, it was the camera.
-        shifts = gaps[resizing < GATE / 2]
-        for shift in shifts[np.argsort(np.hypot(*shifts.T))[:12]]:
-            if math.hypot(*shift) < width / 4 and len(moved := assign(gaps - shift)) >= max(0.75 * current, 2):
-                return moved, shift
-        return pairs, None
+        pairs = assign()
+        possible = min(len(seen), sum(not track.missed for track in self._tracks))
+        if possible >= 2 and 2 * len(pairs) <= possible:
+            # Most boxes moved unexpectedly. If one shift explains nearly all, the smallest such, it was the camera.
+            shifts = sorted(gaps[resizing < GATE / 2, :2].tolist(), key=lambda shift: math.hypot(*shift))
+            for right, down in shifts[:12]:
+                if math.hypot(right, down) < size[0] / 4 and len(moved := assign(right, down)) >= 0.75 * possible:
+                    pairs = moved
+                    self._jolt(right, down)
+                    break
+        return {row: self._tracks[column] for row, column in pairs.items()}
 
-
-def _expect(track: Track, time_s: float, width: int, height: int) -> tuple[float, ...]:
-    """The box expected now, as far as it is in the picture, then the track's length and its gate."""
-    elapsed_s = time_s - track.seen_s
-    x, y = track.x + track.speed_x * elapsed_s, track.y + track.speed_y * elapsed_s
-    left, right = max(x - track.width / 2, 0), min(x + track.width / 2, width)
-    top, bottom = max(y - track.height / 2, 0), min(y + track.height / 2, height)
-    gate = min(GATE + UNSTEADY[track.age_s < 0.1] * elapsed_s, 1.2)
-    if (right <= left or bottom <= top) and track.missed:
-        gate = 0.0  # It has left the picture.
-    length = max(track.width, track.height, 16)
-    return (left + right) / 2, (top + bottom) / 2, right - left, bottom - top, length, gate
+    def _jolt(self, right: float, down: float) -> None:
+        """Move every track, so that a jerk of the gimbal is not taken for a lasting velocity."""
+        for track in self._tracks:
+            if track.age_s:
+                track.box = [edge + shift for edge, shift in zip(track.box, (right, down) * 2, strict=True)]
