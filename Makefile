@@ -15,7 +15,7 @@ INTERFACES := $(DONE)/vision_msgs $(DONE)/tf2_msgs
 # A sourced ROS installation must not mix with the wheels.
 unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint env reference clean
+.PHONY: demo test lint faults env reference clean
 
 demo: $(DONE)/package
 	$(BIN)/python -m insulator_inspect.ros.demo
@@ -27,6 +27,10 @@ lint: env
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
+
+# About half an hour. Needs iproute2, and root or user namespaces.
+faults: env
+	FAULTS_UNSHARED=1 unshare --map-root-user --net --mount $(BIN)/python -m pytest -o 'python_files=trial_*.py' test/ros/faults $(ONLY)
 
 env: $(DONE)/extras
 

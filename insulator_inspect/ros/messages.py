@@ -65,20 +65,18 @@ def point(origin: LocalFrame, latitude: float, longitude: float, height_m: float
 
 
 def place(feature: Feature, origin: LocalFrame) -> Point:
-    longitude, latitude, *height = feature["geometry"]["coordinates"]
-    return point(origin, latitude, longitude, height[0] if height else None, feature["properties"]["height_datum"])
+    (longitude, latitude, *_), about = feature["geometry"]["coordinates"], feature["properties"]
+    return point(origin, latitude, longitude, about["height_m"], about["height_datum"])
 
 
 def alert_fix(feature: Feature, header: Header) -> NavSatFix:
     longitude, latitude, *height = map(float, feature["geometry"]["coordinates"])
-    # The message's altitude is above the ellipsoid by definition.
-    on_ellipsoid = height and feature["properties"]["height_datum"] == "ellipsoid"
     fix = NavSatFix(
         header=header,
         status=NavSatStatus(status=NavSatStatus.STATUS_FIX),
         latitude=latitude,
         longitude=longitude,
-        altitude=height[0] if on_ellipsoid else float("nan"),
+        altitude=height[0] if height else float("nan"),
         position_covariance_type=NavSatFix.COVARIANCE_TYPE_APPROXIMATED,
     )
     fix.position_covariance[[0, 4, 8]] = _variances(feature)
