@@ -46,7 +46,9 @@ class Review:
         if store_state == self._store_state:
             return
         # Decisions are read first, so that the asset of each one is among those read next.
-        rows = self.store.rows("SELECT * FROM decisions WHERE id > ? OR undone_time", max(self._decisions, default=0))
+        rows = self.store.rows(
+            "SELECT * FROM decisions WHERE id > ? OR undone_time IS NOT NULL", max(self._decisions, default=0)
+        )
         decisions = {row[0]: Decision(row[0], row[1], row[2], json.loads(row[3]), row[4], row[5]) for row in rows}
         change = self.store.change()
         assets = {feature["id"]: feature for feature in self.store.assets(self._change)}

@@ -88,10 +88,15 @@ def create_app(desk: Desk, key: str = "") -> Flask:
         since = request.args.get("since", 0, int)
         with desk.review() as review:
             changed = [asset for asset, version in review.changed_in.items() if version > since]
+            present = [review.strings[asset] for asset in changed if asset in review.strings]
+            # Most strings are healthy, and the page starts sooner without them.
+            if "findings" in request.args:
+                present = [string for string in present if string.flagged or string.stored["properties"]["defects"]]
             return {
                 "run": run,
                 "version": review.version,
-                "strings": [views.summary_view(review.strings[asset]) for asset in changed if asset in review.strings],
+                "strings": [views.summary_view(string) for string in present],
+                "total": len(review.strings),
                 "gone": [asset for asset in changed if asset not in review.strings],
             }
 

@@ -18,8 +18,8 @@ from insulator_inspect.report.templating import TEMPLATES
 from insulator_inspect.report.wording import COVERAGE, offset_text
 
 
-def _side(finding: Reviewed, tower: TowerCoverage | None) -> str:
-    """Which side of the tower to climb, where the position is good enough to tell."""
+def _tower_offset(finding: Reviewed, tower: TowerCoverage | None) -> str:
+    """On which side of its tower a string hangs, where its position is good enough to tell."""
     place, properties = position(finding), finding.properties
     if not (tower and place) or properties["located_by"] not in ("triangulation", "range"):
         return ""
@@ -39,7 +39,7 @@ def write_report(contents: Contents, pictures: Mapping[str, Pictures], path: Pat
         summary=contents.summary,
         sections=sections,
         pictures=pictures,
-        side=_side,
+        tower_offset=_tower_offset,
         full_pictures=FULL_PICTURES,
         map=sketch(contents),
         severities=Counter(finding.properties["severity"] for finding in contents.findings),

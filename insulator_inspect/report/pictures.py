@@ -71,10 +71,10 @@ def _thumbnail(
     try:
         with Image.open(path, formats=["JPEG"]) as source:
             # A distant string is enlarged, or its outline would hide the defect.
-            scale = min(side_px / max(source.size), max(1.0, 360 / max(source.size)))
+            scale = min(side_px / max(source.size), max(1.0, side_px / 2 / max(source.size)))
             size = max(1, round(source.width * scale)), max(1, round(source.height * scale))
             source.draft("RGB", size)
-            picture = source.convert("RGB").resize(size, Image.Resampling.BICUBIC)
+            picture = source.convert("RGB").resize(size)
     except (OSError, Image.DecompressionBombError):
         return None
     left, top, right, bottom = region

@@ -42,7 +42,9 @@ def location_text(properties: Mapping[str, Any]) -> str:
     text = _LOCATED_BY[properties["located_by"]]
     if properties["error_m"] is not None:
         text = f"within {max(properties['error_m'], 0.1):.1f} m, {text}"
-    return text + (f" ({properties['location_note']})" if properties["location_note"] else "")
+    # After its colon, a note advises the pilot rather than the crew.
+    reason = (properties["location_note"] or "").partition(": ")[0]
+    return f"{text} ({reason})" if reason else text
 
 
 def height_text(properties: Mapping[str, Any]) -> str:

@@ -57,7 +57,7 @@ def test_the_report_marks_unreviewed_findings_and_leaves_out_rejected_ones(line,
     states = re.findall(r'<article id="(\w+)">.*?badge (confirmed|unreviewed)', page, re.DOTALL)
     assert states == [("gap", "confirmed"), ("lost", "unreviewed")]
     assert "openstreetmap.org/?mlat=38.0000000&amp;mlon=-3.0001000" in page
-    assert "8.8 m west of the tower" in page
+    assert "8.8 m west of the listed tower" in page
     assert "within 0.4 m, triangulated" in page
     assert [source[:15] for source in re.findall(r'src="([^"]*)"', page)] == ["data:image/jpeg"] * 4
 

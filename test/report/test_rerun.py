@@ -1,6 +1,9 @@
 """Review together with the real pipeline."""
 
 import json
+from importlib.resources import files
+
+import jsonschema
 
 from insulator_inspect.inspection import Inspection
 from insulator_inspect.inspection.decisions import Review
@@ -33,4 +36,7 @@ def test_decisions_survive_a_rerun_with_another_detector(tmp_path):
     exported, _ = inspect(tmp_path, box_noise_px=1.5, miss_rate=0.1)
     states = {name: feature["properties"].get("review") for name, feature in exported.items()}
     assert states == {confirmed: "confirmed", added: "confirmed"} | dict.fromkeys(untouched)
+    schema = json.loads((files("insulator_inspect.inspection") / "alert.schema.json").read_text())
+    for feature in exported.values():
+        jsonschema.validate(feature, schema)
     assert "No picture" not in (tmp_path / "report.html").read_text()

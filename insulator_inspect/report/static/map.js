@@ -38,7 +38,7 @@ export class LineMap {
     this.towers = L.featureGroup().on("click", (event) => onTower(event.propagatedFrom.options.name)).addTo(this.map);
     this.strings = L.featureGroup().on("click", (event) => onString(event.propagatedFrom.options.string.id)).addTo(this.map);
     this.details = L.layerGroup().addTo(this.map);
-    this.ring = L.circleMarker([0, 0], { radius: 10, color: "#1d5fa8", fill: false, interactive: false });
+    this.ring = L.circleMarker([0, 0], { radius: 9, color: "#1d5fa8", weight: 2, fill: false, interactive: false });
     this.map.on("moveend", () => this.#drawDetails());
     new ResizeObserver(() => this.map.invalidateSize()).observe(box);
   }
@@ -79,7 +79,7 @@ export class LineMap {
 
   // Goes close enough to the selected string to see its error circle, or back out to the whole flight.
   toggleCloseUp(string) {
-    const close = string?.position && L.latLng(string.position).toBounds(Math.max(25, 3 * string.error_m));
+    const close = string?.position && L.latLng(string.position).toBounds(Math.max(15, 3 * string.error_m));
     if (close && this.map.getZoom() < this.map.getBoundsZoom(close)) this.map.fitBounds(close, { animate: false });
     else this.#frame();
   }
@@ -91,6 +91,7 @@ export class LineMap {
     const towers = this.#towers.map((tower) => tower.slice(1, 3));
     for (const tower of towers) if (!around || around.contains(tower)) bounds.extend(tower);
     this.#framed = bounds.isValid();
+    this.map.getContainer().classList.toggle("blank", !this.#framed);
     if (this.#framed) this.map.fitBounds(bounds, { padding: [30, 30], maxZoom: WIDE_ZOOM, animate: false });
   }
 

@@ -11,6 +11,7 @@ const OFFLINE = "The review server does not answer; nothing is saved until it is
 const strings = new Map();
 const undoable = [];
 let version = 0;
+let total = 0;
 let overviewVersion = 0;
 let detail = null;
 // The string that a comment or a new defect was begun on, whatever is selected by the time that it is finished.
@@ -48,10 +49,10 @@ async function api(path, body) {
   return answer;
 }
 
-async function sync() {
-  const news = await api(`strings?since=${version}`);
+async function sync(query = version ? `since=${version}` : "findings") {
+  const news = await api(`strings?${query}`);
   if (news.run !== document.body.dataset.run) return location.reload();
-  version = news.version;
+  ({ version, total } = news);
   if (!news.strings.length && !news.gone.length && detail) return;
   for (const string of news.strings) strings.set(string.id, string);
   for (const id of news.gone) strings.delete(id);
@@ -73,7 +74,7 @@ async function poll() {
 
 function showListed() {
   map.showStrings(list.ids.map((id) => strings.get(id)));
-  $("#count").textContent = `${list.ids.length} of ${strings.size} strings listed`;
+  $("#count").textContent = `${list.ids.length} of ${total} strings listed`;
   showProgress(strings);
 }
 
@@ -85,7 +86,8 @@ async function select(id) {
   map.select(detail);
   const evidence = detail?.evidence;
   const marks = (detail?.marks ?? []).filter((mark) => mark.box);
-  crop.show(evidence?.crop, evidence?.crop_box, marks.map((mark) => ({ box: mark.box, text: markText(mark) })));
+  const boxes = marks.map((mark) => ({ box: mark.box, text: markText(mark) }));
+  crop.show(evidence?.crop, evidence?.crop_box, [...boxes, { box: evidence?.box, faint: true }]);
   context.show(evidence?.context, evidence && [0, 0, ...evidence.frame_size], [{ box: evidence?.box }]);
   const next = strings.get(list.neighbour(1));
   if (next?.crop) new Image().src = pictureUrl(next.crop);
@@ -125,6 +127,8 @@ function addDefect(label) {
 }
 
 async function refilter() {
+  const wantsUnflagged = /^$|unflagged/.test($("[name=state]").value);
+  if (wantsUnflagged && strings.size < total) await sync("since=0");
   list.refilter();
   showListed();
   await select(list.ids[0]);

@@ -27,8 +27,9 @@ export class Viewer {
       this.#fit();
     }
     this.boxes.clearLayers();
-    for (const { box, text, colour = "#ffd60a" } of name ? boxes : []) {
-      this.boxes.addLayer(L.rectangle(bounds(box), { color: colour, weight: 2, fill: false, interactive: false }));
+    for (const { box, text, faint } of name ? boxes : []) {
+      const line = faint ? { color: "#fff", weight: 1, dashArray: "4" } : { color: "#ffd60a", weight: 2 };
+      this.boxes.addLayer(L.rectangle(bounds(box), { ...line, fill: false, interactive: false }));
       const label = { permanent: true, direction: "right", content: element("span", {}, text) };
       if (text) this.boxes.addLayer(L.tooltip(bounds(box).getNorthEast(), label));
     }
