@@ -16,7 +16,7 @@ Method = Literal["triangulation", "range", "tower", "size", "drone"]
 
 BIASES = 7
 """The errors that all rays of a pass share: east, north, up, heading, tilt, timing and focal length."""
-CENTRE_STD_M = 0.07
+CENTRE_STD_M = 0.05
 """A box's centre is not quite its string's."""
 LENGTH_STD = 0.35
 """How far a string's apparent length is from the typical one, as a share."""

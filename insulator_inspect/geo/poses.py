@@ -35,6 +35,7 @@ OTHER_CLOCK_S = 60.0
 UNSTAMPED_STEP_NS = SECOND // 30
 
 UNKNOWN_MOUNT_STD_RAD = math.radians(15)
+NO_DIRECTION = "the flight gives no camera direction: it takes an attitude topic or gimbal angles"
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class PoseHistory:
             return Moment(shifted_ns, TIMING_STD_S + max(abs(ahead_s) - LATENCY_S, 0))
         self._note(
             clocks=f"frames are stamped {abs(ahead_s):.0f} s {'ahead of' if ahead_s > 0 else 'behind'} the poses: "
-            f"synchronise the clocks, or set time_offset_s to {self.settings.time_offset_s - ahead_s:.1f}"
+            f"synchronise the clocks, or set time_offset_s to {self.settings.time_offset_s - ahead_s:.0f}"
         )
         # Seconds behind may be a wrong clock or a slow link, and the two need different poses.
         return Moment(arrival_ns, ARRIVAL_STD_S + (-ahead_s / 2 if -OTHER_CLOCK_S < ahead_s < 0 else 0))
@@ -136,7 +137,7 @@ class PoseHistory:
                 fix = self._loosened(fix, abs(stamp_ns - first.stamp_ns) / SECOND * SPEED_M_S / 2)
             return CameraPose(fix, lag_m=tuple((self._velocity(stamp_ns) * moment.std_s).tolist()))
         if self._fixes.newest_ns is None:
-            problem = "no position has arrived: publish a NavSatFix, or start the autopilot's ROS bridge"
+            problem = "the flight gives no position: it takes a GNSS topic, tagged photos or subtitles"
         elif isinstance(self._fixes.nearest(stamp_ns, GAP_S), FixLost):
             problem = "the GNSS receiver has no fix"
         else:
@@ -185,7 +186,7 @@ class PoseHistory:
                 fix = _moved(fix, enu_from_body @ gimbal.offset_m)
         elif gimbal.reference != "enu":
             never = self._attitudes.newest_ns is None
-            return replace(pose, note="no attitude has arrived: publish an Imu" if never else "attitudes have stopped")
+            return replace(pose, note=NO_DIRECTION if never else "attitudes have stopped arriving")
         heading_std = math.hypot(heading_std or math.radians(self.settings.heading_std_deg), turn_std)
         (previous_ns, previous), self._last_aim = self._last_aim, (stamp_ns, rotation)
         step_s = (stamp_ns - previous_ns) / SECOND

@@ -32,7 +32,7 @@ RAY = np.dtype(
 )
 WIDTH = RAY.itemsize // 8
 
-FOCAL_STD = {False: 0.005, True: 0.06}
+FOCAL_STD = {False: 0.003, True: 0.06}
 """As a share of the focal length, by whether it is estimated."""
 NO_HEIGHT_STD_M = 10.0
 TILT_SHARE = 0.3

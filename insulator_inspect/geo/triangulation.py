@@ -18,7 +18,7 @@ MAX_DEPTH_ERROR = 0.15
 """The standard deviation of the distance as a share of it, beyond which the string's size says as much."""
 PLAUSIBLE_LENGTHS = 0.2, 5.0
 """As multiples of the typical string. Anything else is a chance crossing."""
-NOISE_RAD, MAX_NOISE_RAD = math.radians(0.2), math.radians(3)
+NOISE_RAD, MAX_NOISE_RAD = math.radians(0.15), math.radians(3)
 """The jitter of boxes and attitude is taken to be at least the first, however well the rays happen to meet."""
 INDEPENDENT_RAYS = 10
 """Jitter is correlated from frame to frame, so more rays than this do not average it out further."""

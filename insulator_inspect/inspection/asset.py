@@ -31,14 +31,22 @@ WEAK_PARALLAX = "the views are too few or too much alike to triangulate"
 class Asset:
     id: str
     sightings: list[Sighting] = field(default_factory=list)
-    feature: Feature | None = None
-    """As last stored."""
+    feature: Feature = field(default_factory=dict)
+    """As last stored; empty until then."""
     alert: Feature | None = None
     """As last announced."""
 
     @property
     def announced(self) -> list[str]:
         return self.alert["properties"]["defects"] if self.alert and is_finding(self.alert) else []
+
+    @property
+    def dormant(self) -> bool:
+        """Whether the last run did not find it. It keeps its sightings, so that a later run finds it under its id."""
+        return bool(self.feature and self.feature["properties"]["status"] == "retracted")
+
+    def add(self, *sightings: Sighting) -> None:
+        self.sightings = [*(() if self.dormant else self.sightings), *sightings]
 
     def prune(self) -> None:
         """Bound the memory of a string that is seen again and again, keeping what shows a defect or places it."""
@@ -94,7 +102,7 @@ class Asset:
         """The Feature as things stand, still under the last revision."""
         place, evidence = self.place(line), self.evidence(verdict)
         first_ns = min((sighting.stamp_ns for sighting in self.sightings if sighting.stamp_ns), default=0)
-        notes = (sighting.note for sighting in reversed(self.sightings) if sighting.note)
+        note = min((sighting.note for sighting in self.sightings), key=len)
         geometry, location = _location(place)
         properties = {
             "schema": SCHEMA,
@@ -110,7 +118,7 @@ class Asset:
             "severity": severity(verdict.labels) if verdict.defects else None,
             "tower": line.tower_of(place) if place else None,
             **location,
-            "location_note": None if place and place.measured else next(notes, WEAK_PARALLAX),
+            "location_note": note or (None if place and place.measured else WEAK_PARALLAX),
             "time": rfc3339(first_ns),
             "views": sum(sighting.views for sighting in self.sightings),
             "evidence": evidence.showing(verdict.defects) if evidence else None,

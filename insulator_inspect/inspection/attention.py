@@ -24,7 +24,7 @@ PATIENCE_S = 0.5
 """How long to wait for a string to come clear of the picture's edge and of other strings."""
 SECOND_LOOK_S, BACKOFF, PASSING_BACKOFF = 0.35, 8, 1.2
 """When an unchanged string is looked at again, and how much longer each time."""
-NEARER, SHARPER = 1.3, 2.5
+NEARER, SHARPER = 1.17, 2.5
 TURNED_RAD = math.radians(25)
 MIN_LENGTH_PX = 24
 MAX_DOUBTS = 9
@@ -53,6 +53,7 @@ class _Record:
     sight: Array | None = None
     doubts: int = 0
     in_doubt: bool = False
+    assessed: bool = False
     confirmed: Collection[str] = field(default_factory=tuple)
 
 
@@ -83,10 +84,11 @@ class Attention:
         track = shot.tracks[index]
         record = self._records[track]
         if looks[-1].assessed:
+            record.assessed = True
             self._smallest_assessed = min(self._smallest_assessed, shot.lengths[index])
         if record.detail and not record.in_doubt and shot.time_s - record.looked_s >= record.wait_s:
             # A string that is large enough and yet was not assessed is blurred or half hidden, which soon passes.
-            passing = not any(look.assessed for look in looks) and shot.lengths[index] >= self._smallest_assessed
+            passing = not record.assessed and shot.lengths[index] >= self._smallest_assessed
             record.wait_s *= PASSING_BACKOFF if passing else BACKOFF
         record.doubts = record.doubts + 1 if record.in_doubt else 0
         record.confirmed = judge([looks], record.confirmed).defects.keys()
@@ -121,12 +123,14 @@ class Attention:
             return Reason.DOUBT
         if shot.suspected(index) - set(record.confirmed):
             return Reason.DOUBT if record.doubts < MAX_DOUBTS else None
-        if detail > NEARER * record.detail:
-            return Reason.NEW
-        if detail < record.detail / NEARER**2:
+        # A string that is already flagged needs twice the change.
+        steps = 2 if record.confirmed else 1
+        if detail > NEARER**steps * record.detail:
+            return Reason.NEW if detail > 2 * record.detail or not record.assessed else Reason.BETTER
+        if detail < 0.6 * record.detail:
             return None
         sight = self._sights.get(shot.tracks[index])
-        turned = sight is not None and record.sight is not None and sight @ record.sight < math.cos(TURNED_RAD)
+        turned = sight is not None and record.sight is not None and sight @ record.sight < math.cos(steps * TURNED_RAD)
         if (waited_s >= record.wait_s and not record.confirmed) or (clear and turned):
             return Reason.BETTER
         if shot.time_s - record.checked_s >= 2 * PATIENCE_S:

@@ -32,7 +32,9 @@ class Logbook:
         self._flights: dict[str, dict[str, Any]] = meta.get("by_flight", {})
         self._flight = ""
         self._examples: list[tuple[str, str]] = []
-        self._problems: dict[str, str] = {}
+        self._problems: dict[str, tuple[str, int]] = {}
+        self._poses = 0
+        self.remarks: list[str] = []
         self._span_ns: tuple[int, ...] = ()
         self._last_point = ecef(0, 0)
         self._in_view: set[str] = set()
@@ -42,6 +44,7 @@ class Logbook:
         """A flight's figures replace those of an earlier run under the same name."""
         with self._lock:
             self._flight, self.frames, self.skipped, self._examples, self._problems = flight, 0, 0, [], {}
+            self._poses, self.remarks = 0, []
 
     def rename(self, key: str, name: str) -> None:
         """Know the flight by its first frame, which a copy or a renamed folder still has."""
@@ -70,7 +73,7 @@ class Logbook:
             self._examples = [*self._examples, (skipped.source, skipped.reason)][:EXAMPLES]
 
     def start_at(self, fix: Fix) -> None:
-        self.origin = self.origin or LocalFrame(fix.latitude, fix.longitude, fix.height_m or 0.0, fix.datum)
+        self.origin = self.origin or LocalFrame(fix.latitude, fix.longitude, float(fix.height_m or 0), fix.datum)
 
     def fly(self, pose: CameraPose, calibration: Calibration | None) -> None:
         fix = pose.fix
@@ -84,9 +87,19 @@ class Logbook:
             self._in_view |= names
             self._writer.put(("UPDATE towers SET in_view = 1 WHERE name = ?", [(name,) for name in names]))
 
-    def note(self, problems: Mapping[str, str]) -> None:
-        """The report names each kind of problem that came up, even one that passed."""
-        self._problems |= problems
+    def count_problems(self, problems: Mapping[str, str]) -> None:
+        """Those of one frame's pose."""
+        self._poses += 1
+        for key, text in problems.items():
+            self._problems[key] = text, self._problems.get(key, ("", 0))[1] + 1
+
+    def _problem_lines(self) -> list[str]:
+        """Leaves out what only passed, such as the wait for the first fix."""
+        shares = [(text, count / self._poses) for key, (text, count) in self._problems.items()]
+        lines = [
+            text if share > 0.95 else f"in {share:.0%} of the frames, {text}" for text, share in shares if share > 0.01
+        ]
+        return [*self.remarks, *lines]
 
     def save(self, **meta: object) -> None:
         summary = self.summary
@@ -96,7 +109,7 @@ class Logbook:
                     "frames": self.frames,
                     "skipped": self.skipped,
                     "examples": list(self._examples),
-                    "problems": list(self._problems.values()),
+                    "problems": self._problem_lines(),
                 }
         flights = list(self._flights.values())
         summary.frames, summary.skipped = (sum(flight[name] for flight in flights) for name in ("frames", "skipped"))

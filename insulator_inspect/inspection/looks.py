@@ -10,7 +10,7 @@ from typing import Literal
 CONFIRMING = 3
 """The looks at a video that make a defect a finding."""
 AS_GOOD = 0.8
-"""A look at this share of the detail of the one that saw a defect should have seen it too."""
+"""A look at this share of the detail of those that saw a defect should have seen it too."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def judge(sides: Iterable[Sequence[Look]], announced: Collection[str] = (), fina
         assessed |= any(look.assessed for look in looks)
         for label in {label for look in looks for label in look.defects}:
             hits = [look for look in looks if label in look.defects]
-            votes, detail = sum(look.weight for look in hits), max(look.detail for look in hits)
+            votes, detail = sum(look.weight for look in hits), median_low(look.detail for look in hits)
             misses = sum(
                 look.assessed and label not in look.defects and look.detail >= AS_GOOD * detail for look in looks
             )

@@ -14,7 +14,7 @@ from insulator_inspect.core.frame import Frame
 from insulator_inspect.core.settings.inspection import InspectionSettings
 from insulator_inspect.core.telemetry import Calibration, CameraPose
 from insulator_inspect.geo.camera import Lens
-from insulator_inspect.geo.poses import Moment, PoseHistory
+from insulator_inspect.geo.poses import NO_DIRECTION, Moment, PoseHistory
 from insulator_inspect.geo.rays import cast, to_rows
 from insulator_inspect.geo.series import SECOND
 from insulator_inspect.inspection.attention import Attention, sharpness
@@ -37,6 +37,8 @@ REVIEW_S = 0.5
 HOLD_S = 4.0
 """How long a confirmed defect may wait to be told from one that is already on the list."""
 BETTER = 1.1
+CAUSES = ("position", "attitude", "calibration", "clocks")
+"""The problems that spoil a geotag, the gravest first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,18 +150,15 @@ class Observer:
                 return
             self._waiting.popleft()
             pose = self.camera = seen.pose or self.poses.at(seen.moment)
-            problems = dict(self.poses.problems) if not seen.pose else {}
-            if pose and pose.enu_from_camera is None and seen.pose:
-                problems["attitude"] = "the pictures do not say where the camera pointed: geotags are the drone's"
-            if seen.calibration is None:
-                problems["calibration"] = self.lens.problem
-            self.problems = problems
-            self._logbook.note(problems if seen.sightings else {})
-            note = next(
-                (problems[key] for key in ("position", "attitude", "calibration", "clocks") if problems.get(key)), ""
-            )
+            if seen.pose:
+                problems = {"attitude": seen.pose.note or NO_DIRECTION} if seen.pose.enu_from_camera is None else {}
+            else:
+                problems = self.poses.problems
+            self.problems = problems = problems | ({} if seen.calibration else {"calibration": self.lens.problem})
+            self._logbook.count_problems(problems)
+            note = next((problems[key] for key in CAUSES if key in problems), "")
             for sighting in seen.sightings.values():
-                sighting.note = note
+                sighting.notes[note] = sighting.notes.get(note, 0) + 1
             if pose:
                 self._add_rays(seen, pose)
 
@@ -192,7 +191,7 @@ class Observer:
     def _review(self, now_s: float) -> None:
         for sighting, (suspected_s, due_s) in self._reviews.items():
             # A first alert without a position, when one is a moment away, would only be followed by a second.
-            posed = sighting.rays or sighting.note or not self._waiting
+            posed = sighting.notes or not self._waiting
             if now_s >= due_s and posed:
                 self._reviews[sighting] = suspected_s, now_s + REVIEW_S
                 self._register.review(sighting, self._sightings.values(), may_wait=now_s - suspected_s < HOLD_S)

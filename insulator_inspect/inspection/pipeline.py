@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from insulator_inspect.core.detections import Detections
-from insulator_inspect.core.errors import StoreError
+from insulator_inspect.core.errors import SettingsError, StoreError
 from insulator_inspect.core.frame import Event, Frame, Skipped
 from insulator_inspect.core.settings import Settings
 from insulator_inspect.core.telemetry import Calibration, CameraPose, Fix
@@ -59,13 +59,14 @@ class Inspection:
         self.folder = Path(output_dir).expanduser()
         self.settings = settings = settings or Settings()
         # Whatever can be wrong with the settings comes up before the folder is touched.
-        self._severity, lens = SeverityRule.from_settings(settings), Lens(settings)
+        lens = Lens(settings)
         towers = read_towers(settings.towers) if settings.towers else None
         if detector is None:
             from insulator_inspect.detect import Detector
 
             detector = Detector.from_settings(settings)
         self.detector = detector
+        self._severity = self._severity_rule(settings)
 
         with ExitStack() as resources:
             resources.enter_context(closing(_claim(self.folder)))
@@ -130,7 +131,7 @@ class Inspection:
                 on_event(event)
         self._observer.flush()
         self._register.withdraw(self._timeline.spans, before)
-        self._logbook.note({problem: problem for problem in getattr(flight, "problems", ())})
+        self._logbook.remarks = list(getattr(flight, "problems", ()))
         self._save()
         self._timeline.restart(recorded=False)
         self._logbook.begin(f"live {self._session}")
@@ -150,7 +151,7 @@ class Inspection:
 
     def update(self, settings: Settings) -> None:
         """Apply the settings that may change in flight."""
-        self._severity = SeverityRule.from_settings(settings)
+        self._severity = self._severity_rule(settings)
         self.settings = self._observer.poses.settings = settings
         self.detector.min_score = settings.min_score
 
@@ -190,6 +191,12 @@ class Inspection:
             self._save()
             self._last_skipped = None
         return detections
+
+    def _severity_rule(self, settings: Settings) -> SeverityRule:
+        rule = SeverityRule.from_settings(settings)
+        if unknown := rule.unknown_labels(self.detector.labels):
+            raise SettingsError(f"the severity rule names {unknown[0]!r}, which the model does not report")
+        return rule
 
     def _save(self, **meta: object) -> None:
         self._logbook.summary.severity_rules = self._register.severity.rules

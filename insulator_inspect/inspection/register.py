@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from insulator_inspect.geo.geodesy import ecef
 from insulator_inspect.geo.line import Line
@@ -52,7 +52,7 @@ class Register:
             if may_wait and any(set(defects) & set(rival.announced) for rival in match.rivals):
                 return
             asset = self._assets[sighting] = match.asset or self._new_asset()
-            asset.sightings.append(sighting)
+            asset.add(sighting)
         self._publish(asset, only_news=True)
 
     def settle(self, sighting: Sighting, in_view: Collection[Sighting]) -> None:
@@ -73,7 +73,7 @@ class Register:
                 asset = self._merge(asset, match.asset)
             elif asset is None:
                 asset = match.asset or self._new_asset()
-                asset.sightings.append(sighting)
+                asset.add(sighting)
         self._recent.append(sighting)
         asset.sightings = [old for old in asset.sightings if not _replaces(sighting, old)]
         asset.prune()
@@ -92,7 +92,9 @@ class Register:
                     and (old.reel.stream, old.reel.take or take) == (stream, take)
                     and first_ns <= old.span_ns[0] <= old.span_ns[1] <= last_ns
                 ]
-                if stale:
+                if stale and stale == asset.sightings:
+                    self._store(asset, amended(asset.feature, status="retracted"))
+                elif stale:
                     asset.sightings = [old for old in asset.sightings if old not in stale]
                     self._publish(asset)
                 self._catalogue.release(self._writer.stored_change)
@@ -100,7 +102,7 @@ class Register:
     def refresh(self) -> None:
         """Describe every asset again, after the tower list or the severity rule has changed."""
         for asset_id in self._catalogue.ids():
-            if (asset := self._catalogue.get(asset_id)).sightings:
+            if (asset := self._catalogue.get(asset_id)).sightings and not asset.dormant:
                 self._publish(asset, only_news=True)
             self._catalogue.release(self._writer.stored_change)
 
@@ -120,40 +122,38 @@ class Register:
     def _merge(self, new: Asset, old: Asset) -> Asset:
         """The id that ground control knows survives; of two such, the older."""
         kept, gone = (new, old) if new.announced and not old.announced else (old, new)
-        kept.sightings, gone.sightings = [*old.sightings, *new.sightings], []
+        sightings = [*(() if old.dormant else old.sightings), *new.sightings]
+        kept.sightings, gone.sightings = sightings, []
         self._assets |= {sighting: kept for sighting, asset in self._assets.items() if asset is gone}
-        self._publish(gone, merged_into=kept.id)
+        self._store(gone, amended(gone.feature, status="merged", merged_into=kept.id))
         return kept
 
-    def _publish(self, asset: Asset, only_news: bool = False, merged_into: str | None = None) -> None:
-        exposures: list[Exposure] = []
-        if asset.sightings:
-            verdict = asset.verdict()
-            feature = asset.describe(verdict, self._line, self.severity)
-            if only_news and asset.feature and not _is_news(asset.feature, feature):
-                return
-            shown = asset.evidence(verdict)
-            for sighting in asset.sightings:
-                for evidence in sighting.evidence:
-                    if sighting.ended or evidence is shown:
-                        exposures, evidence.exposures = exposures + evidence.exposures, []
-        elif asset.feature:
-            feature = amended(asset.feature, status="merged" if merged_into else "retracted", merged_into=merged_into)
-        else:
+    def _publish(self, asset: Asset, only_news: bool = False) -> None:
+        verdict = asset.verdict()
+        feature = asset.describe(verdict, self._line, self.severity)
+        if only_news and asset.feature and not _is_news(asset.feature, feature):
             return
+        shown = asset.evidence(verdict)
+        exposures: list[Exposure] = []
+        for sighting in asset.sightings:
+            for evidence in sighting.evidence:
+                if sighting.ended or evidence is shown:
+                    exposures, evidence.exposures = exposures + evidence.exposures, []
+        self._store(asset, feature, exposures)
 
+    def _store(self, asset: Asset, feature: Feature, exposures: Sequence[Exposure] = ()) -> None:
         alert = None
         if feature != asset.feature and (is_finding(feature) or asset.announced):
             revision = {"revision": feature["properties"]["revision"] + 1, "revised": rfc3339(self.stamp_ns)}
             alert = feature = amended(feature, **revision)
-            if asset.alert and asset.sightings and not is_finding(feature):
+            if asset.alert and feature["properties"]["condition"] != "flagged":
                 # The string lives on; what is taken back is the finding as it was announced.
                 alert = amended(asset.alert, status="retracted", **revision)
         asset.feature, asset.alert = feature, alert or asset.alert
         self._change += 1
         keys = self._catalogue.file(asset, self._change)
         state = [sighting.state() for sighting in asset.sightings]
-        self._writer.put(Record(self._change, feature, asset.alert, alert is not None, keys, state, exposures))
+        self._writer.put(Record(self._change, feature, asset.alert, alert is not None, keys, state, list(exposures)))
 
 
 def _replaces(new: Sighting, old: Sighting) -> bool:

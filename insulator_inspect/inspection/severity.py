@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from insulator_inspect.core.detections import DEFECTS
 from insulator_inspect.core.errors import SettingsError
 from insulator_inspect.core.settings.inspection import InspectionSettings
 
@@ -20,7 +21,7 @@ class SeverityRule:
         self._terms = [
             (level, *_parse(level, term))
             for level in reversed(SEVERITIES)
-            for term in rules.get(level, "").split(",")
+            for term in re.split("[,;]", rules.get(level, ""))
             if term.strip()
         ]
 
@@ -28,19 +29,20 @@ class SeverityRule:
     def from_settings(cls, settings: InspectionSettings) -> SeverityRule:
         return cls({level: getattr(settings, f"severity_{level}") for level in SEVERITIES[1:]})
 
-    @property
-    def labels(self) -> set[str]:
-        return {label for _, label, _ in self._terms} - {"any"}
+    def unknown_labels(self, labels: Iterable[str]) -> list[str]:
+        """Those in the rule that are neither a model's nor the shipped one's, and so probably misspelt."""
+        known = {"any", *DEFECTS, *map(str.casefold, labels)}
+        return sorted({label for _, label, _ in self._terms} - known)
 
     def __call__(self, defects: Iterable[str]) -> str:
         """`defects` has a label for each defect."""
-        counts = Counter(defects)
+        counts = Counter(map(str.casefold, defects))
         counts["any"] = counts.total()
         return next((level for level, label, least in self._terms if counts[label] >= least), SEVERITIES[0])
 
 
 def _parse(level: str, term: str) -> tuple[str, int]:
-    match = re.fullmatch(r"([^<>=;]+)(?:>=\s*([1-9]\d{0,3}))?", term.strip())
+    match = re.fullmatch(r"([^<>=≥]+)(?:(?:>=|≥)\s*([1-9]\d{0,3}))?", term.strip())
     if not match:
         raise SettingsError(f"severity_{level} takes terms such as 'missing_disc>=2, broken', not {term.strip()!r}")
-    return match[1].strip(), int(match[2] or 1)
+    return match[1].strip().casefold(), int(match[2] or 1)

@@ -36,8 +36,8 @@ class Sighting:
     """The best for each set of defects that a look saw."""
     rays: dict[str, list[Array]] = field(default_factory=dict)
     """Rows of `RAY`, by height datum."""
-    note: str = ""
-    """What its poses lacked."""
+    notes: dict[str, int] = field(default_factory=dict)
+    """How often its poses lacked what; the empty note counts those that lacked nothing."""
     ended: bool = False
     _place: Place | None = None
 
@@ -77,6 +77,10 @@ class Sighting:
             travelled = np.r_[0, np.cumsum(steps + 1e-6)]
             kept = np.unique(np.searchsorted(travelled, np.linspace(0, travelled[-1], MAX_RAYS)))
             rows[:], self._place = to_rows(rays[kept]), None
+
+    @property
+    def note(self) -> str:
+        return max(self.notes, key=self.notes.__getitem__, default="")
 
     @property
     def blank(self) -> bool:
@@ -134,7 +138,7 @@ class Sighting:
             "looks": [vars(look) for look in self.looks],
             "evidence": [[shown.quality, shown.properties] for shown in self.evidence if not shown.exposures],
             "rays": {datum: np.array(rows).tolist() for datum, rows in self.rays.items()},
-            "note": self.note,
+            "notes": dict(self.notes),
         }
 
     @classmethod

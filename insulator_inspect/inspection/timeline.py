@@ -6,6 +6,10 @@ import zlib
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
+import cv2
+import numpy as np
+
+from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.frame import Frame
 from insulator_inspect.geo.poses import UNSTAMPED_STEP_NS
 from insulator_inspect.geo.series import SECOND
@@ -14,6 +18,7 @@ DATED_NS = range(10**18, 5 * 10**18)
 """From 2001 to 2128. Other stamps count from a boot or the start of a simulation."""
 BACK_S, GAP_S = 0.5, 5.0
 """A step further back or forward than this ends every track."""
+CUT_LEVELS = 22
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Timeline:
         self._video: tuple[str, str] | None = None
         self._last: Tick | None = None
         self._shape: tuple[int, ...] = ()
-        self._unbroken = False
+        self._thumbnail: Array | None = None
 
     def restart(self, recorded: bool) -> None:
         """The next frame begins a flight: a recording from its start, or a live stream."""
@@ -65,7 +70,7 @@ class Timeline:
         return self._session, self._reels
 
     def cut(self) -> None:
-        self._unbroken = False
+        self._thumbnail = None
 
     def tick(self, frame: Frame) -> Tick:
         if frame.still:
@@ -91,8 +96,9 @@ class Timeline:
             self.problem = "time jumped back, as when a bag loops; frames seen twice are counted once"
         elif last and last.time_s > 60:
             self.problem = ""
-        unbroken, self._unbroken = self._unbroken, True
-        if last and unbroken and same_size and -BACK_S <= step_s <= GAP_S:
+        previous, self._thumbnail = self._thumbnail, _thumbnail(frame.image)
+        same_scene = previous is not None and not _is_cut(previous, self._thumbnail)
+        if last and same_scene and same_size and -BACK_S <= step_s <= GAP_S:
             step_s = step_s if step_s > 0 else UNSTAMPED_STEP_NS / SECOND
             return Tick(last.reel, tick_ns, last.time_s + step_s, step_s)
         return Tick(self._reel(*self._video), tick_ns, 0.0, max(step_s, 0))
@@ -100,6 +106,18 @@ class Timeline:
     def _reel(self, stream: str, take: str) -> Reel:
         self._reels += 1
         return Reel(stream, take, self._session, self._reels)
+
+
+def _thumbnail(image: Picture) -> Array:
+    samples = cv2.resize(image, (32, 24), interpolation=cv2.INTER_NEAREST)
+    return np.asarray(cv2.resize(samples, (8, 6), interpolation=cv2.INTER_AREA))
+
+
+def _is_cut(first: Array, second: Array) -> bool:
+    """Whether the scene is another, as when a camera switches lenses. A change of exposure keeps the pattern."""
+    if cv2.norm(first, second, cv2.NORM_L1) < CUT_LEVELS * first.size:
+        return False
+    return bool(cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED)[0, 0] < 0.7)
 
 
 def _fingerprint(frame: Frame) -> str:

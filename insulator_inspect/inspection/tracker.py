@@ -26,6 +26,8 @@ UNSTEADY = 0.8, 4.0
 """How fast the gate widens, in lengths a second: with a measured velocity, and without."""
 SMOOTHING_S = 0.15
 SIZE_WEIGHT = 0.7
+JOLT = 1.5
+"""The fastest that the whole picture is taken to jerk, in widths a second."""
 
 Box = Sequence[float]
 
@@ -120,8 +122,10 @@ class Tracker:
         if possible >= 2 and 2 * len(pairs) <= possible:
             # Most boxes moved unexpectedly. If one shift explains nearly all, the smallest such, it was the camera.
             shifts = sorted(gaps[resizing < GATE / 2, :2].tolist(), key=lambda shift: math.hypot(*shift))
+            # Strings repeat, so a shift as large as their spacing would explain them too.
+            limit = size[0] * min(JOLT * (time_s - max(track.seen_s for track in self._tracks)), 0.25)
             for right, down in shifts[:12]:
-                if math.hypot(right, down) < size[0] / 4 and len(moved := assign(right, down)) >= 0.75 * possible:
+                if math.hypot(right, down) < limit and len(moved := assign(right, down)) >= 0.75 * possible:
                     pairs = moved
                     self._jolt(right, down)
                     break

@@ -11,7 +11,7 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +59,8 @@ class Writer:
         self._connection.execute("PRAGMA synchronous = FULL")  # A drone loses power without warning.
         self._connection.execute("PRAGMA cache_size = -256")
         self._queue: queue.Queue[Record | Statement | None] = queue.Queue(QUEUED)
-        self._records: dict[str, Record] = {}
+        self._records: dict[str, tuple[Record, bytes]] = {}
+        self._blocked = False
         self._statements: list[Statement] = []
         self._pictures: dict[str, bytes] = {}
         self._owed: set[str] = set()
@@ -98,7 +99,7 @@ class Writer:
         jobs: list[Record | Statement | None] = []
         while None not in jobs:
             try:
-                jobs = [self._queue.get(timeout=RETRY_S if self._records else None)]
+                jobs = [self._queue.get(timeout=RETRY_S if self._blocked else None)]
                 jobs += [self._queue.get() for _ in range(self._queue.qsize())]
             except queue.Empty:
                 jobs = []
@@ -115,8 +116,8 @@ class Writer:
             if isinstance(job, Record):
                 for exposure in job.exposures:
                     self._encode(exposure, free_bytes)
-                job.exposures.clear()
-                self._records[job.feature["id"]] = job
+                state = zlib.compress(json.dumps(job.state).encode(), 1)
+                self._records[job.feature["id"]] = replace(job, state=[], exposures=[]), state
                 alerts += [job.alert] if job.alert and job.announce else []
             elif job:
                 self._statements = [*self._statements[-MAX_WAITING_STATEMENTS:], job]
@@ -125,12 +126,13 @@ class Writer:
             self._commit()
         except (OSError, sqlite3.OperationalError) as error:
             self.problem = f"cannot write to {self._folder} ({error}): free some space; findings wait in memory"
+            self._blocked = True
             self._owed.update(alert["id"] for alert in alerts)
         else:
             owed = self._owed - {alert["id"] for alert in alerts}
-            alerts += [alert for name in sorted(owed) if (alert := self._records[name].alert)]
-            self.stored_change = max([self.stored_change, *(record.change for record in self._records.values())])
-            self._records, self._statements, self._owed = {}, [], set()
+            alerts += [alert for name in sorted(owed) if (alert := self._records[name][0].alert)]
+            self.stored_change = max([self.stored_change, *(record.change for record, _ in self._records.values())])
+            self._records, self._statements, self._owed, self._blocked = {}, [], set(), False
             low = free_bytes < LOW_BYTES
             self.problem = f"the disk is filling: {free_bytes >> 20} MB are left for {self._folder}" if low else ""
         for alert in map(self._as_on_disk, alerts):
@@ -145,7 +147,7 @@ class Writer:
 
     def _encode(self, exposure: Exposure, free_bytes: int) -> None:
         is_context = exposure.boxes is not None
-        if is_context and (free_bytes < RESERVE_BYTES or self._owed):
+        if is_context and (free_bytes < RESERVE_BYTES or self._blocked):
             return
         if exposure.path not in self._pictures and not self._exists(exposure.path):
             jpeg = encode_jpeg(exposure.picture, CONTEXT_QUALITY if is_context else CROP_QUALITY)
@@ -168,14 +170,13 @@ class Writer:
 
     def _commit(self) -> None:
         with self._connection as connection:
-            for name, record in self._records.items():
+            for name, (record, state) in self._records.items():
                 texts = [part and json.dumps(self._as_on_disk(part)) for part in (record.feature, record.alert)]
                 connection.execute(
                     "INSERT INTO assets VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE "
                     "SET change = excluded.change, feature = excluded.feature, alert = excluded.alert",
                     (name, record.change, *texts),
                 )
-                state = zlib.compress(json.dumps(record.state).encode(), 1)
                 connection.execute("REPLACE INTO states VALUES (?, ?, ?)", (name, json.dumps(record.keys), state))
             for statement in self._statements:
                 connection.executemany(*statement)
