@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +17,7 @@ Job = Event | Callable[[], Event]
 
 _WORKERS = min(os.cpu_count() or 1, 4)
 _LONGEST_BATCH = 256
+_PATIENCE_S = 2
 
 
 def ahead(jobs: Iterable[Job]) -> Iterator[Event]:
@@ -41,7 +43,8 @@ def ahead(jobs: Iterable[Job]) -> Iterator[Event]:
         if not abandoned.is_set():
             batches.put(batch)
 
-    threading.Thread(target=produce, name="read", daemon=True).start()
+    producer = threading.Thread(target=produce, name="read", daemon=True)
+    producer.start()
     try:
         while True:
             for item in batches.get():
@@ -55,3 +58,5 @@ def ahead(jobs: Iterable[Job]) -> Iterator[Event]:
         # The producer puts at most once more, so one free place lets it end.
         with suppress(Empty):
             batches.get_nowait()
+        if not sys.is_finalizing():
+            producer.join(_PATIENCE_S)  # An interpreter that ends while a decoder runs may abort.

@@ -96,6 +96,8 @@ def _decode_raw(message: Any, encoding: str) -> Picture:
     size, channels, _ = _ENCODINGS[encoding]
     width, rows, step = message.width, message.height, message.step
     check_size(width, rows)
+    if width % 2 and (channels == 2 or encoding.startswith("nv")):
+        raise ImageError(f"{encoding} needs an even width, not {width}")
     data = np.frombuffer(message.data, np.uint8)
     # Colour follows in half as many rows again. Some drivers count those in the height.
     if encoding.startswith("nv") and (len(data) != rows * step or rows % 3):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from insulator_inspect.core.errors import FlightError
@@ -16,6 +17,9 @@ from insulator_inspect.flights.files import (
 )
 from insulator_inspect.flights.flight import Flight
 
+# DJI's dual cameras write a thermal file, and a recording of the screen, beside each visible one.
+_THERMAL = re.compile(r"DJI_.*_(T|THRM|S|SCRN)(_.*)?\.(JPG|MP4)", re.IGNORECASE)
+
 
 def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Flight:
     """A bag, photos or video, given as a file or a folder; or a lone subtitle file, which can only be described."""
@@ -25,6 +29,9 @@ def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Fli
     if path.name == "metadata.yaml":
         path = path.parent
     folder, files = (path, files_under(path)) if path.is_dir() else (path.parent, [path])
+
+    thermal = [file for file in files if file != path and _THERMAL.fullmatch(file.name)]
+    files = [file for file in files if file == path or not _THERMAL.fullmatch(file.name)]
 
     def having(*suffixes: str) -> list[Path]:
         return [file for file in files if file.name.lower().endswith(suffixes)]
@@ -55,7 +62,11 @@ def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Fli
         raise FlightError(
             f"{path}: found no bag (MCAP, SQLite, ROS 1), photo (JPEG, PNG, TIFF) or video (MP4, MOV){hint}"
         )
-    for unread, advice in ((passed_over, "give each as a flight of its own"), (raw, "export them as JPEG")):
+    for unread, advice in (
+        (passed_over, "give each as a flight of its own"),
+        (raw, "export them as JPEG"),
+        (thermal, "the detector knows only visible light"),
+    ):
         if unread:
             more = f" and {len(unread) - 1} more" * (len(unread) > 1)
             flight.report(f"{name_within(folder, unread[0])}{more} not read; {advice}")

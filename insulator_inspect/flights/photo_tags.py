@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -14,13 +13,12 @@ import numpy as np
 from insulator_inspect.core.telemetry import Calibration, CameraPose, Datum, Fix
 from insulator_inspect.flights.lenses import from_35mm_equivalent, pinhole
 from insulator_inspect.flights.measures import checked_fix, number, positive, rtk_is_solved
-from insulator_inspect.flights.pictures import read_header
+from insulator_inspect.flights.pictures import read_exif, read_header
 from insulator_inspect.flights.stamps import clock_ns
 from insulator_inspect.geo.rotations import FLU_FROM_OPTICAL, from_compass_angles
 
 # DJI writes attributes; exiftool and photo editors rewrite them as elements.
 _DJI_TAG = re.compile(rb"""drone-dji:(\w{1,40})\s*(?:=\s*["']|>)([^"'<]{1,400})""")
-_EXIF_IFD, _GPS_IFD = 0x8769, 0x8825
 _RESOLUTION_UNIT_MM = {2: 25.4, 3: 10.0, 4: 1.0}
 
 
@@ -29,7 +27,7 @@ class PhotoTags:
 
     def __init__(self, file: IO[bytes], utc_offset_h: float = 0.0) -> None:
         header = read_header(file)
-        self._exif = _read_exif(header)
+        self._exif = read_exif(header)
         # JPEG has XMP in a segment, TIFF in a tag, and the others in a chunk.
         places = *(body for _, body in getattr(header, "applist", ())), header.info.get("xmp")
         xmp = b"".join(place for place in (*places, self._exif.pop("XMLPacket", None)) if isinstance(place, bytes))
@@ -157,15 +155,3 @@ def yaw_is_from_body(photos: Sequence[PhotoTags]) -> bool:
 
 def _apart_deg(first: Any, second: Any) -> Any:
     return abs((first - second + 180) % 360 - 180)
-
-
-def _read_exif(header: Any) -> dict[str, Any]:
-    from PIL import ExifTags, Image
-
-    tags: dict[str, Any] = {}
-    with suppress(OSError, ValueError, TypeError, KeyError, SyntaxError, OverflowError, struct.error):
-        exif = Image.Image.getexif(header)  # PNG's own method decodes the whole picture to look behind it.
-        for names, ifd in ((ExifTags.TAGS, None), (ExifTags.GPSTAGS, _GPS_IFD), (ExifTags.TAGS, _EXIF_IFD)):
-            entries = exif if ifd is None else exif.get_ifd(ifd)
-            tags |= {names[key]: entries[key] for key in entries if key in names and names[key] != "MakerNote"}
-    return tags

@@ -17,6 +17,7 @@ from insulator_inspect.core.settings import Settings
 from insulator_inspect.core.telemetry import Attitude, Calibration, CameraPose, Fix, FixLost, Gimbal, Range
 from insulator_inspect.flights import open_flight
 from insulator_inspect.flights.bags import write_bag
+from insulator_inspect.flights.publishing import MessageWriter
 from insulator_inspect.geo.rotations import from_euler
 
 SECOND = 10**9
@@ -110,6 +111,17 @@ def test_a_ros1_bag_that_was_still_being_written_gives_its_open_chunk(record):
     data[size_at : size_at + 4] = data[length_at : length_at + 4] = bytes(4)
     file.with_suffix(".bag.active").write_bytes(data[:end])
     assert picture_numbers(open_flight(file.with_suffix(".bag.active"))) == list(range(5))
+
+
+def test_a_ros1_calibration_is_read_from_topics_without_a_leading_slash(tmp_path, store):
+    lens = Calibration(200, 100, np.array([[90.0, 0, 100], [0, 80, 50], [0, 0, 1]]), (0.1, 0, 0, 0, 0))
+    source, noetic = MessageWriter(store.types.__getitem__), get_typestore(Stores.ROS1_NOETIC)
+    with rosbag1.Writer(tmp_path / "a.bag") as bag:
+        for topic, message in source.messages(Frame(PICTURES[0], SECOND, "", calibration=lens)):
+            kind = source.topics[topic]
+            connection = bag.add_connection(topic.lstrip("/"), kind, typestore=noetic)
+            bag.write(connection, SECOND, store.cdr_to_ros1(store.serialize_cdr(message, kind), kind))
+    assert_same(open_flight(tmp_path / "a.bag"), [lens, Frame(PICTURES[0], SECOND, f"/camera/image_raw@{SECOND}")])
 
 
 def test_a_damaged_chunk_costs_only_its_own_messages(record):
@@ -243,6 +255,14 @@ def test_ardupilot_is_read_without_definitions(humble_bag):
     payload = struct.pack("<iII4s7d", 1, 0, 4, b"map\0", 47, 8, 450, 0, 0, 1, 0)
     info = humble_bag("/ap/geopose/filtered", "geographic_msgs/msg/GeoPoseStamped", payload)
     assert (info.first_position, info.directions) == (Fix(SECOND, 47, 8, 450, "sea_level"), 1)
+
+
+def test_foxgloves_video_is_read_without_definitions(humble_bag, clip, tmp_path):
+    packet = clip.packets()[0]
+    payload = struct.pack("<iII4sI", 7, 0, 4, b"cam\0", len(packet)) + packet + bytes(-len(packet) % 4)
+    humble_bag("/video", "foxglove_msgs/msg/CompressedVideo", payload + struct.pack("<I5s", 5, b"h264\0"))
+    (frame,) = open_flight(tmp_path / "a.db3")
+    assert (frame.stamp_ns, clip.number(frame.image)) == (7 * SECOND, 0)
 
 
 def assert_same(first, second):

@@ -104,7 +104,8 @@ def test_bad_frames_are_named_and_the_next_is_read(image, compressed):
         "depth": image("16UC1", 2, 2, 4, range(8)),
         "'rgb565' is not supported": image("rgb565", 2, 2, 4, range(8)),
         "outside the limits": image("bgr8", 100_000, 100_000, 300_000, b""),
-        "cannot convert": image("yuyv", 3, 2, 6, range(12)),
+        "even width": image("yuyv", 3, 2, 6, range(12)),
+        "cannot convert": image("nv12", 2, 1, 2, range(4)),
         "does not describe": image("mono8", 1, 1, 1, b"a", frame="still [1, 2"),
     }
     reader = FrameReader("/camera")

@@ -42,6 +42,14 @@ def test_a_card_is_searched_in_depth_and_its_litter_is_left(tmp_path, save_photo
     assert [problem.split()[0] for problem in flight.problems] == ["DCIM/DJI_4.MP4", "DCIM/DJI_3.DNG"]
 
 
+def test_a_dual_cameras_thermal_files_are_left_and_named(tmp_path, save_photo):
+    for lens in "TWZ":
+        save_photo(tmp_path / f"DJI_20240501_0001_{lens}.JPG")
+    flight = open_flight(tmp_path)
+    assert [frame.source[-5] for frame in flight] == ["W", "Z"]
+    assert flight.problems == ["DJI_20240501_0001_T.JPG not read; the detector knows only visible light"]
+
+
 def test_a_file_name_that_is_not_utf8_is_read(tmp_path, save_photo):
     save_photo(tmp_path / os.fsdecode(b"t\xe9.jpg"))
     (frame,) = open_flight(tmp_path)
@@ -62,6 +70,7 @@ def test_bad_photos_are_named_and_the_rest_are_read(tmp_path, save_photo):
 
 
 def test_a_photo_with_a_thumbnail_and_a_preview_as_dji_writes_them(tmp_path, save_photo):
+    pytest.importorskip("PIL", "9.3", "older releases cannot write a preview")
     plain = save_photo(path := tmp_path / "a.jpg", gps=GPS, dji={"GimbalYawDegree": 45, "GimbalPitchDegree": 0})
     xmp = plain.read_bytes()[2:].partition(b"\xff\xe0")[0]
     thumbnail = b"\xff\xe3\0\6\xff\xd8\xff\xd9"

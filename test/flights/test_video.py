@@ -98,6 +98,16 @@ def test_a_portrait_video_comes_out_upright(tmp_path, clip):
     np.testing.assert_allclose(frame.image[8, 40], (0, 0, 255), atol=8)
 
 
+def test_colours_follow_the_videos_own_matrix(tmp_path):
+    red_in_bt709 = np.repeat(np.array([63, 102, 240], np.uint8), [64 * 48, 32 * 24, 32 * 24]).reshape(72, 64)
+    with av.open(str(tmp_path / "a.mp4"), "w") as container:
+        stream = container.add_stream("libx264", rate=10, options={"x264-params": "colormatrix=bt709"})
+        stream.width, stream.height = 64, 48
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(red_in_bt709, format="yuv420p")) + stream.encode(None))
+    (frame,) = open_flight(tmp_path / "a.mp4")
+    np.testing.assert_allclose(frame.image[24, 32], (0, 0, 255), atol=4)
+
+
 def test_a_cut_video_gives_its_whole_frames_and_reports_the_rest(tmp_path, clip):
     data = clip.save(path := tmp_path / "a.mp4", movflags="faststart").read_bytes()
     path.write_bytes(data[: len(data) * 3 // 4])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,14 +26,19 @@ def _read_global_position(message: Any, context: Context) -> Iterator[Fix | FixL
 
 
 def _read_local_position(message: Any, context: Context) -> Iterator[Fix | FixLost]:
-    """PX4's local map is an azimuthal equidistant projection of a sphere."""
-    import pymap3d
-
-    if not (message.xy_valid and message.xy_global):
+    """PX4's local map is an azimuthal equidistant projection of a sphere, not the tangent plane of WGS 84."""
+    if not (message.xy_valid and message.xy_global and math.isfinite(message.x + message.y + message.ref_lat)):
         yield FixLost(context.stamp_ns)
         return
-    sphere = pymap3d.Ellipsoid(_EARTH_RADIUS_M, _EARTH_RADIUS_M)
-    latitude, longitude, _ = pymap3d.ned2geodetic(message.x, message.y, 0, message.ref_lat, message.ref_lon, 0, sphere)
+    arc = math.hypot(message.x, message.y) / _EARTH_RADIUS_M
+    bearing, origin = math.atan2(message.y, message.x), math.radians(message.ref_lat)
+    north, east, up = math.sin(arc) * math.cos(bearing), math.sin(arc) * math.sin(bearing), math.cos(arc)
+    outwards, polewards = (
+        up * math.cos(origin) - north * math.sin(origin),
+        up * math.sin(origin) + north * math.cos(origin),
+    )
+    latitude = math.degrees(math.atan2(polewards, math.hypot(outwards, east)))
+    longitude = (message.ref_lon + math.degrees(math.atan2(east, outwards)) + 180) % 360 - 180
     height_m = message.ref_alt - message.z if message.z_valid and message.z_global else None
     yield checked_fix(context.stamp_ns, latitude, longitude, height_m, "sea_level", message.eph, message.epv)
 

@@ -84,5 +84,13 @@ def _store(type_name: str, definition: str, ros1: bool) -> Any:
                 types |= get_types_from_idl(part)
         else:
             types |= get_types_from_msg(definition, type_name)
-        store.register(types)
+        # A damaged definition may still parse, and would then give a standard type without its fields.
+        standard = standard_types(Stores.ROS2_HUMBLE).fielddefs
+        if all(_field_names(standard[name]) <= _field_names(types[name]) for name in types.keys() & standard.keys()):
+            store.register(types)
     return store
+
+
+def _field_names(definition: Any) -> set[str]:
+    """ROS 1 spells the matrices of CameraInfo in capitals."""
+    return {name.lower() if len(name) == 1 else name for name, _ in definition[1]}

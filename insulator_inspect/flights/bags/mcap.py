@@ -60,14 +60,13 @@ def _chunk(body: bytes, whole: bool, report: Report) -> Iterator[tuple[int, byte
         return
     size, checksum, name_length = struct.unpack_from("<QII", body, 16)
     records = unpack(body[32 : 32 + name_length].decode(errors="replace"), body[40 + name_length :])
+    inside = [(opcode, body) for opcode, body, complete in _records(BytesIO(records)) if complete]
     if whole and (len(records) != size or checksum not in (0, zlib.crc32(records))):
-        report("has a damaged chunk, whose messages are lost")
         # The channels that it declares are still needed for the chunks that follow.
-        yield from (
-            (opcode, body) for opcode, body, whole in _records(BytesIO(records)) if whole and opcode != _MESSAGE
-        )
-    else:
-        yield from ((opcode, body) for opcode, body, whole in _records(BytesIO(records)) if whole)
+        inside = [(opcode, body) for opcode, body in inside if opcode != _MESSAGE]
+    if whole and size != sum(9 + len(body) for opcode, body in inside if opcode in (_SCHEMA, _CHANNEL, _MESSAGE)):
+        report("has a damaged chunk, whose messages are lost")
+    yield from inside
 
 
 def _records(stream: IO[bytes]) -> Iterator[tuple[int, bytes, bool]]:

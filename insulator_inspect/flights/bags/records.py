@@ -60,6 +60,8 @@ class IndexedFormat:
             for connection in reader.connections:
                 channel = self._channel(connection)
                 counts[channel] = counts.get(channel, 0) + connection.msgcount
+            if sum(counts.values()) != reader.message_count:
+                raise ValueError("the index does not add up")
             return Contents(counts, reader.start_time)
 
     def read(self, path: Path, topics: Collection[str]) -> Iterator[Record]:
