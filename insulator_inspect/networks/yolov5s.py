@@ -39,11 +39,11 @@ class YoloV5s(Anchored):
         stages[0].insert(0, cbs(3, 32, 6, 2))
         stages[-1].append(nn.Sequential(cbs(512, 256), SPP(), cbs(4 * 256, 512)))
         self.backbone = Backbone(stages, _CHANNELS)
-        self._fused = slice(0 if p2 else 1, None)
-        self.neck = PathAggregation(_CHANNELS[self._fused], GSConv if gsconv else cbs)
+        self._finest = 0 if p2 else 1
+        self.neck = PathAggregation(_CHANNELS[self._finest :], GSConv if gsconv else cbs)
 
     def features(self, pictures: Tensor) -> list[Tensor]:
-        return self.neck(self.backbone(pictures)[self._fused])[-3:]  # P2 gets no head.
+        return self.neck(self.backbone(pictures)[self._finest :])[-3:]  # P2 gets no head.
 
     def offsets_and_scales(self, raw: Tensor) -> tuple[Tensor, Tensor]:
         """A centre may lie half a cell outside its own, and a box is at most four anchors wide."""
