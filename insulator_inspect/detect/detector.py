@@ -91,7 +91,7 @@ class Detector:
     def _guess(self, role: str, held: Any, window: Window) -> Detections:
         boxes, scores = self._runtime.run(role, held, window)
         labels = self.card.parts[role].labels
-        cells, kinds = np.nonzero(scores >= np.float32(self.min_score or [self.thresholds[name] for name in labels]))
+        cells, kinds = np.nonzero(scores >= [self.min_score or self.thresholds[name] for name in labels])
         best = np.argsort(-scores[cells, kinds], kind="stable")[:_MOST_GUESSES]
         cells, kinds = cells[best], kinds[best]
         boxes = window.to_source(boxes[cells])

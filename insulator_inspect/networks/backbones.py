@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import timm
 import torch
@@ -22,7 +23,7 @@ class Backbone(nn.Module):
 
 
 def _imagenet(name: str, pretrained: bool) -> nn.ModuleDict:
-    model = timm.create_model(name, pretrained=pretrained)
+    model: Any = timm.create_model(name, pretrained=pretrained)
     # The stem is turned to take BGR from 0 to 1, so that flying needs no channel swap and no normalisation.
     stem, norm = model.get_submodule(model.pretrained_cfg["first_conv"]), model.bn1
     mean, std = (torch.tensor(model.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))

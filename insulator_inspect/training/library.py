@@ -51,7 +51,7 @@ class Lottery:
 
     def __init__(self, photos: Sequence[Photo], eligible: Sequence[bool], rendered_share: float) -> None:
         self._indices = np.flatnonzero(eligible)
-        sources = [photos[index].source for index in self._indices]
+        sources = [photos[index].source for index in self._indices.tolist()]
         counts = Counter(sources)
         weights = np.array([counts[source] ** -0.7 for source in sources])
         rendered = np.array(sources) == RENDERED

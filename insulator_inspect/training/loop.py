@@ -45,7 +45,7 @@ def fit(network: Network, stage: Stage, sampler: Sampler, effort: Effort, checkp
     """Train, from `checkpoint` if it exists. The averaged weights are kept there, together with `about`."""
     device = effort.device
     torch.backends.cudnn.benchmark = True
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.to(device).to(memory_format=torch.channels_last).train()
     average, optimiser, history = deepcopy(network), stage.optimiser(network), History()
     rates = [group["lr"] for group in optimiser.param_groups]
     stateful: dict[str, Any] = {"network": network, "average": average, "optimiser": optimiser}

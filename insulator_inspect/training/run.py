@@ -39,6 +39,10 @@ def train(recipe: Recipe, photos: Sequence[Photo], folder: Path, effort: Effort,
     if not stages:
         raise TrainingError(f"the recipe has no {only} network")
     start = None if recipe.start == "scratch" else Model.open(recipe.start)
+    if start and (set(labels) - {STRING}) & set(start.card.thresholds):
+        # The photos use the model's names, so it must not forget the kinds of defect that they happen to lack.
+        photos = [replace(photo, labelled=frozenset(filter(photo.knows, labels))) for photo in photos]
+        labels = tuple(dict.fromkeys([*start.card.thresholds, *labels]))
     folder.mkdir(parents=True, exist_ok=True)
     log.info("%d photos with %s, on %s", len(photos), ", ".join(labels), effort.device)
     library = Library([*photos, *rendered_photos(photos, folder / "rendered", recipe.rendered, effort.seed)])

@@ -36,7 +36,7 @@ class Scenes:
         side = self._side
         if rng.random() < self.alone:
             return self._view(rng, (side, side), side * _log_uniform(rng, *self.zooms))
-        x, y = (int(cut) for cut in rng.integers(side * 0.3, side * 0.7, 2))
+        x, y = (int(cut) for cut in side * rng.uniform(0.3, 0.7, 2))
         panes = [[(width, height) for width in (x, side - x)] for height in (y, side - y)]
         return tile([[self._view(rng, p, max(p) * _log_uniform(rng, *self.pane_zooms)) for p in row] for row in panes])
 
@@ -58,12 +58,11 @@ class CloseUps:
         self._library, self._labels, self._side = library, labels, side
         photos = library.photos
         self._any = Lottery(photos, [any(map(photo.knows, labels)) for photo in photos], rendered_share)
-        self._faulty = [
-            Lottery(photos, [len(photo.boxes(label)) > 0 for photo in photos], rendered_share) for label in labels
-        ]
+        showing = {label: [len(photo.boxes(label)) > 0 for photo in photos] for label in labels}
+        self._faulty = {label: Lottery(photos, some, rendered_share) for label, some in showing.items() if any(some)}
 
     def __call__(self, rng: np.random.Generator) -> View:
-        kind = int(rng.integers(len(self._labels))) if rng.random() < 0.5 else None
+        kind = str(rng.choice(list(self._faulty))) if rng.random() < 0.5 else None
         index = (self._any if kind is None else self._faulty[kind]).draw(rng)
         photo, levels = self._library.photos[index], self._library.levels(index)
         height, width = levels[0].shape[:2]
@@ -76,7 +75,7 @@ class CloseUps:
             string = strings[rng.choice(len(strings), p=lengths / lengths.sum())]
             aim = rng.uniform(string[:2], string[2:]) if rng.random() < 0.85 else rng.uniform(0, (width, height))
         else:
-            defect = rng.choice(photo.boxes(self._labels[kind]))
+            defect = rng.choice(photo.boxes(kind))
             string = strings[geometry.intersections(defect[None], strings).argmax()]
             aim = geometry.centres(defect)
 

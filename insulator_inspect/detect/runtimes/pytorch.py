@@ -15,7 +15,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.errors import ModelError
 from insulator_inspect.detect.runtimes.base import Runtime, gpu_index
-from insulator_inspect.detect.windows import GREY, Size, Window
+from insulator_inspect.detect.windows import GREY, Window
 from insulator_inspect.networks.base import Deployed
 from insulator_inspect.networks.weights import load_network
 
@@ -54,7 +54,7 @@ class PyTorch(Runtime):
         for role, part in model.card.parts.items():
             network = load_network(model.file(role), part.architecture, len(part.labels), part.options).eval()
             _fold_norms(network)
-            network.to(self._device, torch.half if self._on_gpu else torch.float, memory_format=torch.channels_last)
+            network.to(self._device, torch.half if self._on_gpu else torch.float).to(memory_format=torch.channels_last)
             self._networks[role] = Deployed(network)
 
     def hold(self, picture: Picture) -> Any:
@@ -76,7 +76,7 @@ class PyTorch(Runtime):
             cells = graph.output.cpu().numpy()
         return cells[:, :4], cells[:, 4:]
 
-    def _graph(self, role: str, size: Size) -> _Graph:
+    def _graph(self, role: str, size: tuple[int, ...]) -> _Graph:
         if (role, size) not in self._graphs:
             canvas = torch.zeros(1, size[1], size[0], 3, device=self._device)
 
