@@ -32,6 +32,15 @@ def unaugmented(library, labels, side):
     return sample
 
 
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    """On pictures this small, threads mostly wait for each other, and on a busy machine for minutes."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(usual)
+
+
 @pytest.fixture(scope="module", params=["yolo-tiny", "mti-yolo", "yolov5s", "ghostnet-yolov5s"])
 def run(request, tmp_path_factory):
     """A folder with two pictures, and the network that was trained on them."""
@@ -75,8 +84,8 @@ def test_the_export_agrees_with_pytorch_at_another_size(run):
 
 
 def test_the_pytorch_runtime_finds_the_same_from_the_export(run):
-    picture, threads = cv2.imread(str(run / "1.png")), torch.get_num_threads()
-    ours, theirs = (Detector(run / "model.onnx", b, "cpu", threads).detect(picture) for b in ("torch", "onnxruntime"))
+    picture = cv2.imread(str(run / "1.png"))
+    ours, theirs = (Detector(run / "model.onnx", b, "cpu", 1).detect(picture) for b in ("torch", "onnxruntime"))
     np.testing.assert_allclose(ours.boxes, theirs.boxes, atol=0.05)
     np.testing.assert_allclose(ours.scores, theirs.scores, atol=1e-3)
 
