@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from insulator_inspect.core.arrays import Picture
+from insulator_inspect.core import boxes
+from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.core.frame import Event, Frame
 from insulator_inspect.core.telemetry import Calibration
@@ -21,6 +22,7 @@ from insulator_inspect.sim.plan import STANDARD, Plan
 from insulator_inspect.sim.route import Route, focal_px
 from insulator_inspect.sim.scene import Scene, aimed
 from insulator_inspect.sim.sensors import RTK, Noise, Sensors, Site
+from insulator_inspect.sim.strings import enclosing
 
 __all__ = ["STANDARD", "SimulatedFlight", "TrueString"]
 
@@ -87,6 +89,17 @@ class SimulatedFlight(Flight):
 
     def true_boxes(self, number: int) -> Detections:
         return self._scene.truth(self._camera(number))
+
+    def string_at(self, number: int, box: Array) -> TrueString | None:
+        """The string that a box in this frame fits best, if it fits any."""
+        views = self._scene.views(self._camera(number))
+        outlines = np.reshape([enclosing(view.disc_boxes) for view in views], (-1, 4))
+        overlaps = boxes.ious(np.reshape(box, (1, 4)), boxes.clip(outlines, self.plan.width, self.plan.height))[0]
+        if overlaps.max(initial=0) < 0.2:
+            return None
+        string = views[overlaps.argmax()].string
+        tower = round(string.centre[0] / self.plan.span_m)
+        return self.truth[tower * 2 * self.plan.levels + strings_of(self._line, tower).index(string)]
 
     def _camera(self, number: int) -> Camera:
         state = self._route.at(number / self.plan.rate_hz)

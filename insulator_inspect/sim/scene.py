@@ -39,7 +39,7 @@ class Scene:
         picture = landscape(self.line.seed % 4).paint(camera, self._light, self._visibility_m)
         parts = [steel_of(self.line, tower) for tower in self.line.towers_near(camera.position[0], REACH_M)]
         steel = Steel(np.vstack([np.empty((0, 11)), *parts]), camera, self._light, self._visibility_m)
-        for view in self._views(camera):
+        for view in self.views(camera):
             steel.paint(picture, view.depth_m)
             view.paint(picture, [self._unit(view, view.string.damage.get(row)) for row in range(len(view.string))])
         steel.paint(picture)
@@ -47,7 +47,7 @@ class Scene:
 
     def truth(self, camera: Camera) -> Detections:
         """The strings and defects that are large enough to see and not behind a tower or another string."""
-        views, parts = self._views(camera), []
+        views, parts = self.views(camera), []
         for index, view in enumerate(views):
             diameter_px, clear = view.diameters_px.mean(), np.ones(len(view.string), bool)
             for nearer in views[index + 1 :]:
@@ -68,7 +68,7 @@ class Scene:
             )
         return Detections.join(parts)
 
-    def _views(self, camera: Camera) -> list[StringView]:
+    def views(self, camera: Camera) -> list[StringView]:
         """The strings in or near the picture, from back to front."""
         towers = self.line.towers_near(camera.position[0], REACH_M)
         strings = [string for tower in towers for string in strings_of(self.line, tower)]

@@ -59,6 +59,17 @@ def test_every_planted_defect_is_in_clear_view_for_a_second(plan, seed):
     assert sum(len(set(found.parents[~found.is_string])) == len(flight.truth) for found in views) >= 2
 
 
+def test_a_box_names_its_string():
+    flight = SimulatedFlight(render=False)
+    found = flight.true_boxes(260)
+    named = [flight.string_at(260, box) for box in found.boxes[found.is_string]]
+    assert {string.name for string in named} == {"T2-R1", "T2-R2", "T2-L1", "T2-L2"}
+    assert [string.defects for string in named] == [
+        tuple(set(found.labels[found.parents == row])) for row in np.flatnonzero(found.is_string)
+    ]
+    assert flight.string_at(260, np.array([0, 0, 10, 10])) is None
+
+
 def test_events_come_in_stamp_order_with_poses_on_both_sides_of_every_frame():
     flight = SimulatedFlight(tower_count=1, render=False)
     calibration, *events = flight
