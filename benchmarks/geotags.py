@@ -10,7 +10,8 @@ import argparse
 import math
 import tempfile
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -18,8 +19,12 @@ import numpy as np
 from tqdm import tqdm
 
 from insulator_inspect import Detector, Inspection
+from insulator_inspect.core.frame import Event, Frame
 from insulator_inspect.core.settings import Settings
+from insulator_inspect.core.telemetry import Calibration, CameraPose
 from insulator_inspect.geo.geodesy import LocalFrame
+from insulator_inspect.geo.poses import Moment, PoseHistory
+from insulator_inspect.geo.rotations import from_euler
 from insulator_inspect.inspection.store import Feature, Store, is_finding
 from insulator_inspect.sim.bag import write_towers
 from insulator_inspect.sim.flight import STANDARD, START_NS, SimulatedFlight, TrueString
@@ -36,8 +41,29 @@ VARIANTS = {
     "Orbit, RTK": {"noise": RTK, "pattern": "orbit"},
     "Hover, RTK": {"noise": RTK, "pattern": "hover"},
     "Head-on, RTK": {"noise": RTK, "pattern": "head_on"},
+    "Photos, RTK": {"noise": RTK, "pattern": "both_sides"},
+    "Photos, plain GNSS": {"noise": PLAIN_GNSS, "pattern": "both_sides"},
 }
+TAG_ERRORS_DEG = 0.5, 0.5, 2.0
 DETECTOR_ERRORS = {"box_noise_px": 3.0, "miss_rate": 0.1, "false_defect_rate": 0.03}
+
+
+class Photos(SimulatedFlight):
+    """The same flight as a photo every two seconds, whose gimbal tags are each a little wrong."""
+
+    def __iter__(self) -> Iterator[Event]:
+        poses, lens, rng = PoseHistory(Settings()), None, np.random.default_rng(self.plan.seed)
+        for event in super().__iter__():
+            if isinstance(event, Calibration):
+                lens = replace(event, estimated=True)
+            elif not isinstance(event, Frame):
+                poses.add(event)
+            elif self.number_of(event.image) % round(2 * self.plan.rate_hz) == 0:
+                pose = poses.at(Moment(event.stamp_ns))
+                error = from_euler(*np.radians(rng.normal(0, TAG_ERRORS_DEG)))
+                yield replace(
+                    event, still=True, pose=CameraPose(pose.fix, error @ pose.enu_from_camera), calibration=lens
+                )
 
 
 @dataclass
@@ -122,11 +148,11 @@ def main() -> None:
     options = parser.parse_args()
     detector = Detector(options.model) if options.model else None
     for index, name in enumerate(options.only):
-        score = Score()
+        score, kind = Score(), Photos if name.startswith("Photos") else SimulatedFlight
         for seed in tqdm(
             range(options.first_seed, options.first_seed + options.flights), name, leave=False, disable=None
         ):
-            flight = SimulatedFlight(seed, render=bool(detector), **STANDARD | VARIANTS[name])
+            flight = kind(seed, render=bool(detector), **STANDARD | VARIANTS[name])
             fly(flight, detector or TruthDetector(flight, **DETECTOR_ERRORS), score)
         row = {"Flight": name} | score.row()
         if not index:

@@ -17,6 +17,8 @@ from insulator_inspect.geo.triangulation import MAX_DEPTH_M, NOISE_RAD, triangul
 MAX_HEADING_STD_RAD = math.radians(12)
 """A direction vaguer than this counts only if triangulation bears it out."""
 RANGE_STD_M = 0.7
+CUT_STD = 0.3
+"""The further doubt, as a share of the distance, when only part of the string is in the picture."""
 ARM_M = 7.0
 """How far from its tower's axis a string typically hangs."""
 SIGHT_M = 75.0
@@ -47,7 +49,7 @@ def locate(rays: Array, datum: str, length_m: float, separate: bool = False) -> 
     # A laser easily slips past a thin string and measures the ground behind it.
     if 0.3 * depth_m < range_m < 2.5 * depth_m:
         return _along(ray, range_m, RANGE_STD_M, "range", datum, size * range_m)
-    place = _along(ray, depth_m, depth_m * (0.3 if ray["cut"][0] else 0.0), "size", datum, length_m)
+    place = _along(ray, depth_m, depth_m * CUT_STD * ray["cut"][0], "size", datum, length_m)
     return replace(place, reach=ray["direction"][0] * depth_m)
 
 
@@ -95,8 +97,6 @@ def _along(ray: Array, depth_m: float, depth_std_m: float, method: Method, datum
     origin, direction = ray["origin"][0], ray["direction"][0]
     biases = bias_shifts(ray, np.array([depth_m]), ecef_from_enu(*geodetic(origin)[:2]))[0]
     aside_m = math.hypot(CENTRE_STD_M, 2 * NOISE_RAD * depth_m, ray["cut"][0] * length_m / 4)
-    # One ray has the whole of its moment's attitude error, which many rays would partly average out.
     scatter = aside_m**2 * np.eye(3) + depth_std_m**2 * np.outer(direction, direction)
-    scatter += 0.3 * biases[:, 3:5] @ biases[:, 3:5].T
     point = origin + direction * depth_m
     return Place(point, method, datum, float(ray["time_s"][0]), scatter, biases, np.zeros(3), length_m)

@@ -9,19 +9,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from insulator_inspect.core.arrays import Array
-from insulator_inspect.geo.place import LENGTH_STD, Place, decorrelation
+from insulator_inspect.geo.place import ATTITUDE, BIASES, LENGTH_STD, Place, decorrelation
 
 VOLUME_M3 = 4.5**3
 """The room that a string has to itself on a tower."""
 GATE = 16.3
 """The chi-square that one true pair in a thousand exceeds."""
-SLACK_STD_M = 0.25
-ASPECT_STD = 0.12
+PATTERN_ODDS = 4.0
+"""Once one string of a view is known, its companions have most likely been seen too."""
+SLACK_STD_M = 0.2
+ASPECT_STD = 0.1
 """How much a string's apparent length changes from view to view, as a share."""
+MOMENTARY = 0.5
+"""The share of the attitude's variance that a single ray has to itself."""
 DATUM_STD_M = 100.0
 TAKEOFF_S = 1800.0
 """After this long, heights above take-off probably belong to another take-off."""
@@ -35,7 +40,7 @@ class Gaps:
     own: Array
     """The covariance that each pair has to itself."""
     common: Array
-    """The covariance of the shift that neighbouring pairs share."""
+    """A column for each error that neighbouring pairs share: how one standard deviation of it moves each gap."""
 
     @classmethod
     def between(cls, rows: Sequence[Place], columns: Sequence[Place]) -> Gaps:
@@ -52,21 +57,29 @@ class Gaps:
         scale_b = np.where(measured_a, length_a / length_b, 1.0)[..., None]
         vectors = point_a + reach_a * (scale_a - 1) - point_b - reach_b * (scale_b - 1)
         reach_a, reach_b = reach_a * scale_a, reach_b * scale_b
-        length_std = np.where(measured_a | measured_b, ASPECT_STD, LENGTH_STD)[..., None]
-        lengths = np.stack([ASPECT_STD * reach_a, ASPECT_STD * reach_b, length_std * (reach_a - reach_b)], axis=-1)
-        own = np.add(*pair("scatter")) + _square(lengths) + SLACK_STD_M**2 * np.eye(3)
+        aspects = ASPECT_STD * np.stack([reach_a, reach_b], axis=-1)
+        own = np.add(*pair("scatter")) + _square(aspects) + SLACK_STD_M**2 * np.eye(3)
 
-        new = decorrelation(abs(elapsed_s) + 3)[..., None, None]
-        common = new * (_square(bias_a) + _square(bias_b)) + (1 - new) * _square(bias_a - bias_b)
+        # The attitude of one moment is wrong on its own, even if the next photo follows at once.
+        new = np.broadcast_to(decorrelation(abs(elapsed_s) + 3)[..., None, None], (*elapsed_s.shape, 1, BIASES)).copy()
+        new[~(measured_a & measured_b), :, ATTITUDE] += MOMENTARY
+        new = np.minimum(new, 1)
+        lengths = np.where(measured_a | measured_b, ASPECT_STD, LENGTH_STD)[..., None] * (reach_a - reach_b)
         # Heights of two datums are not comparable: only the pattern of the strings can align them.
         apart = (datum_a != datum_b) | (datum_a == "") | ((datum_a == "takeoff") & (abs(elapsed_s) > TAKEOFF_S))
-        return cls(vectors, own, common + apart[..., None, None] * _square(DATUM_STD_M * rows[0].axes[:, 2:]))
+        heights = DATUM_STD_M * apart[..., None] * rows[0].axes[:, 2]
+        biases = np.sqrt(new) * bias_a, np.sqrt(new) * bias_b, np.sqrt(1 - new) * (bias_a - bias_b)
+        return cls(vectors, own, np.concatenate([*biases, lengths[..., None], heights[..., None]], axis=-1))
+
+    @cached_property
+    def covariances(self) -> Array:
+        return np.asarray(self.own + _square(self.common))
 
     def chi_squares(self) -> Array:
-        return _chi_squares(self.vectors, self.own + self.common)
+        return _chi_squares(self.vectors, self.covariances)
 
     def vagueness(self) -> Array:
-        return np.asarray(np.linalg.det(self.own + self.common))
+        return np.asarray(np.linalg.det(self.covariances))
 
 
 def chances(strings: Sequence[Place], known: Sequence[Place], odds: Array) -> Array:
@@ -75,15 +88,15 @@ def chances(strings: Sequence[Place], known: Sequence[Place], odds: Array) -> Ar
     The other strings are its companions. `odds` is the prior for each pair against the string being a new one.
     """
     gaps = Gaps.between(strings, known)
-    alone = odds * _likelihood_ratios(gaps.vectors, gaps.own + gaps.common)
+    alone = odds * _likelihood_ratios(gaps.vectors, gaps.covariances)
     rows, columns = np.nonzero((gaps.chi_squares() < GATE) & (odds > 0))
 
     # A hypothesis is a pairing; it brings a shift with it, under which every other string may find a partner too.
-    common, own = gaps.common[rows, columns], gaps.own[rows, columns]
-    gains = common @ np.linalg.inv(common + own)
-    shifts = (gains @ gaps.vectors[rows, columns][..., None])[..., 0]
-    left = (common - gains @ common)[:, None, None]
-    partners = odds * _likelihood_ratios(gaps.vectors - shifts[:, None, None], gaps.own + left)
+    links = gaps.common @ gaps.common[rows, columns].swapaxes(1, 2)[:, None, None]
+    gains = links @ np.linalg.inv(gaps.covariances[rows, columns])[:, None, None]
+    shifts = (gains @ gaps.vectors[rows, columns][:, None, None, :, None])[..., 0]
+    partners = odds * _likelihood_ratios(gaps.vectors - shifts, gaps.covariances - gains @ links.swapaxes(-1, -2))
+    partners *= PATTERN_ODDS
     hypotheses = np.arange(len(rows))
     partners[hypotheses, rows], partners[hypotheses, :, columns] = 0, 0
     support = 1 + partners.sum(axis=2)

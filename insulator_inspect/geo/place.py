@@ -16,6 +16,7 @@ Method = Literal["triangulation", "range", "tower", "size", "drone"]
 
 BIASES = 7
 """The errors that all rays of a pass share: east, north, up, heading, tilt, timing and focal length."""
+ATTITUDE = slice(3, 5)
 CENTRE_STD_M = 0.05
 """A box's centre is not quite its string's."""
 LENGTH_STD = 0.35

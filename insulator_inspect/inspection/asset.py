@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +36,7 @@ class Asset:
     """As last stored; empty until then."""
     alert: Feature | None = None
     """As last announced."""
+    _joint: tuple[Sequence[Place], Place | None] = (), None
 
     @property
     def announced(self) -> list[str]:
@@ -79,12 +81,16 @@ class Asset:
         places = [sighting.place for sighting in self.sightings if sighting.place]
         if len(places) < 2 or any(place.method == "triangulation" for place in places):
             return places
+        if self._joint[0] != places:
+            self._joint = places, self._triangulate_sightings()
+        return [*places, joint] if (joint := self._joint[1]) else places
+
+    def _triangulate_sightings(self) -> Place | None:
         parts = [sighting.main_rays for sighting in self.sightings if sighting.place]
         datum = max((name for name, _ in parts), key=[name for name, _ in parts].count)
         rays = from_rows(np.vstack([to_rows(best_ray(rays)) for name, rays in parts if name == datum]))
         rays = rays[rays["direction"].any(axis=1) & (rays["cut"] == 0)]
-        joint = triangulate(rays, datum, self.sightings[-1].length_m, separate=True)
-        return [*places, joint] if joint else places
+        return triangulate(rays, datum, self.sightings[-1].length_m, separate=True)
 
     def place(self, line: Line) -> Place | None:
         anchors = self.anchors()

@@ -15,12 +15,13 @@ from insulator_inspect.inspection.sighting import Sighting
 
 SAME_BOX = 0.3
 """In string lengths."""
-SURE, POSSIBLE = 0.8, 0.02
+CERTAIN, SURE, LIKELY, POSSIBLE = 0.9, 0.8, 0.3, 0.02
 SEEN_BEFORE_ODDS, SETTLED_ODDS = 3.0, 30.0
 SAME_DEFECT_ODDS = 8.0
 """Defects are rare, so two like ones in about the same place are probably one."""
 TWIN_M = 0.8
 """Two boxes in one frame are one string only if both are measured to be this close."""
+NEIGHBOUR_M = 3.0
 TOGETHER_NS = 10**8
 COMPANIONS, COMPANION_M, PASS_S = 8, 30.0, 20.0
 
@@ -29,7 +30,11 @@ COMPANIONS, COMPANION_M, PASS_S = 8, 30.0, 20.0
 class Match:
     asset: Asset | None = None
     rivals: Sequence[Asset] = ()
-    """The assets that it may be, while none is sure."""
+    """The assets that it may be, while none is sure,"""
+    known: float = 0.0
+    """and about how likely it is to be one of them."""
+    double: Asset | None = None
+    """A second asset that it surely is, and so a second entry for the same string."""
 
 
 def by_frames(sighting: Sighting, assets: Iterable[Asset]) -> Asset | None:
@@ -68,24 +73,45 @@ def by_place(
     for rival, anchor in rivals.items():
         if rival in best:
             continue
-        # Rivals from other passes compete too, but only those seen with this one share its shift.
-        group = rivals | {
-            asset: other
-            for asset, other in sorted(known, key=lambda pair: -abs(pair[1].time_s - anchor.time_s))
-            if abs(other.time_s - anchor.time_s) < PASS_S and other not in places
-        }
-        odds = np.array([[_odds(string, asset) for asset in group] for string in strings])
-        odds[0] *= [SAME_DEFECT_ODDS if set(defects) & set(asset.announced) else 1 for asset in group]
-        for asset, chance in zip(group, chances(places, list(group.values()), odds), strict=True):
-            if asset in rivals and abs(rivals[asset].time_s - anchor.time_s) < PASS_S:
-                best[asset] = float(chance)
-    winner = max(best, key=best.__getitem__)
-    if best[winner] > SURE:
-        return Match(winner)
+        group = _seen_with(anchor, [pair for pair in known if pair[1] not in places], sighting.sparse)
+        # A rival from another pass competes only if it cannot be a second entry for this same string.
+        others = {asset: other for asset, other in rivals.items() if _distinct(rival, anchor, asset, other)}
+        field = others | group | {rival: anchor}
+        odds = np.array([[_odds(string, asset) for asset in field] for string in strings])
+        odds[0] *= [SAME_DEFECT_ODDS if set(defects) & set(asset.announced) else 1 for asset in field]
+        for asset, chance in zip(field, chances(places, list(field.values()), odds), strict=True):
+            if asset is rival or (asset in group and group[asset] is rivals.get(asset)):
+                best.setdefault(asset, float(chance))
     possible = sorted((asset for asset in best if best[asset] > POSSIBLE), key=best.__getitem__, reverse=True)
+    if possible and best[possible[0]] > SURE:
+        first, *rest = (asset for asset in possible if asset is possible[0] or best[asset] > CERTAIN)
+        doubles = [
+            asset
+            for asset in rest[:1]
+            if not (first.dormant or asset.dormant or _distinct(first, rivals[first], asset, rivals[asset]))
+        ]
+        return Match(first, double=next(iter(doubles), None))
     # What was only glimpsed from afar holds no verdict that a wrong match could spoil.
-    glimpsed = (asset for asset in possible if not sighting.blank and all(s.blank for s in asset.sightings))
-    return Match(next(glimpsed, None) if not sighting.sparse else None, possible)
+    glimpsed = (asset for asset in possible if best[asset] > LIKELY and all(old.blank for old in asset.sightings))
+    return Match(next(glimpsed, None), possible, sum(best.values()))
+
+
+def _seen_with(anchor: Place, known: Sequence[tuple[Asset, Place]], photos: bool) -> dict[Asset, Place]:
+    """The place of each asset in the same pass or photo."""
+    pairs = [
+        (asset, other)
+        for asset, other in known
+        if abs(other.time_s - anchor.time_s) <= (0 if photos and not (anchor.measured and other.measured) else PASS_S)
+    ]
+    return dict(sorted(pairs, key=lambda pair: (pair[1].measured, -abs(pair[1].time_s - anchor.time_s))))
+
+
+def _distinct(first: Asset, first_place: Place, second: Asset, second_place: Place) -> bool:
+    if any(_taken(first, sighting) for sighting in second.sightings):
+        return True
+    doubt_m = 2 * math.sqrt(np.trace(first_place.scatter + second_place.scatter))
+    apart = math.dist(first_place.point, second_place.point) > np.clip(doubt_m, TWIN_M, NEIGHBOUR_M)
+    return bool(first_place.measured and second_place.measured and apart)
 
 
 def _companions(sighting: Sighting, place: Place, recent: Iterable[Sighting]) -> list[Sighting]:

@@ -34,6 +34,8 @@ RAY_STEP_S = 0.12
 WAIT_S = 1.1
 """How long a frame waits for the pose that follows it."""
 REVIEW_S = 0.5
+"""How often a new finding is located again; less often as it settles."""
+LOG_S = 0.5
 HOLD_S = 4.0
 """How long a confirmed defect may wait to be told from one that is already on the list."""
 BETTER = 1.1
@@ -67,7 +69,7 @@ class Observer:
         self._sightings: dict[int, Sighting] = {}
         self._waiting: deque[_Observation] = deque()
         self._reviews: dict[Sighting, tuple[float, float]] = {}
-        """For each track that has shown a defect: when it last did so, and when it is next reviewed."""
+        """For each track that has shown a defect: when it first did so, and when it is next reviewed."""
         self._reel: Reel | None = None
         self._observed_s = self._logged_s = -np.inf
 
@@ -119,7 +121,7 @@ class Observer:
                 length_m = self.poses.settings.string_length_m
                 self._sightings[track] = Sighting(shot.tick.reel, shot.frame.stamp_ns, length_m, shot.sparse)
             self._sightings[track].sparse |= shot.sparse
-            self._sightings[track].add_view(shot.tick.ns, [x0 / width, y0 / width, x1 / width, y1 / width])
+            self._sightings[track].add_view(shot.tick.ns, [x0 / width, y0 / height, x1 / width, y1 / height])
         self.counters["strings"] += len(shot.tracks)
         self.counters["tracks"] += len(self._sightings) - known
         return ended, len(self._sightings) > known
@@ -164,7 +166,7 @@ class Observer:
 
     def _add_rays(self, seen: _Observation, pose: CameraPose) -> None:
         self.counters["posed_frames"] += 1
-        if seen.time_s - self._logged_s >= REVIEW_S:
+        if seen.time_s - self._logged_s >= LOG_S:
             self._logged_s = seen.time_s
             self._logbook.fly(pose, seen.calibration)
         if not seen.sightings:
@@ -193,7 +195,7 @@ class Observer:
             # A first alert without a position, when one is a moment away, would only be followed by a second.
             posed = sighting.notes or not self._waiting
             if now_s >= due_s and posed:
-                self._reviews[sighting] = suspected_s, now_s + REVIEW_S
+                self._reviews[sighting] = suspected_s, now_s + min(max(REVIEW_S, (now_s - suspected_s) / 2), HOLD_S)
                 self._register.review(sighting, self._sightings.values(), may_wait=now_s - suspected_s < HOLD_S)
 
 

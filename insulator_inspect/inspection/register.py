@@ -58,22 +58,20 @@ class Register:
     def settle(self, sighting: Sighting, in_view: Collection[Sighting]) -> None:
         """Give a finished sighting its asset."""
         asset = self._assets.pop(sighting, None)
-        verdict = judge([sighting.looks], asset.announced if asset else (), final=True)
-        sighting.end(verdict.defects)
-        scrap = asset is None and not verdict.defects and not sighting.sparse
-        first_ns, last_ns = sighting.span_ns
-        if scrap and (sighting.views < FLEETING_VIEWS or (sighting.blank and last_ns - first_ns < GLIMPSE_NS)):
+        defects = judge([sighting.looks], asset.announced if asset else (), final=True).defects
+        sighting.end(defects)
+        if not (asset or defects) and _is_negligible(sighting):
             return
         if asset is None or asset.sightings == [sighting]:
-            match = self._identify(sighting, verdict.defects, in_view, asset)
-            measured = sighting.place and sighting.place.measured and not sighting.blank
-            if scrap and not measured and match.rivals and not match.asset:
-                return  # Probably a known string, of which this would only be a ghost.
-            if asset and match.asset:
-                asset = self._merge(asset, match.asset)
-            elif asset is None:
-                asset = match.asset or self._new_asset()
+            match = self._identify(sighting, defects, in_view, asset)
+            if not (asset or defects or match.asset) and _is_ghost(sighting, match):
+                return
+            known = self._merge(match.asset, match.double) if match.asset and match.double else match.asset
+            if asset is None:
+                asset = known or self._new_asset()
                 asset.add(sighting)
+            elif known:
+                asset = self._merge(asset, known)
         self._recent.append(sighting)
         asset.sightings = [old for old in asset.sightings if not _replaces(sighting, old)]
         asset.prune()
@@ -119,11 +117,11 @@ class Register:
         self._number += 1
         return Asset(f"{self._inspection}-{self._number - 1:04}")
 
-    def _merge(self, new: Asset, old: Asset) -> Asset:
+    def _merge(self, *assets: Asset) -> Asset:
         """The id that ground control knows survives; of two such, the older."""
-        kept, gone = (new, old) if new.announced and not old.announced else (old, new)
-        sightings = [*(() if old.dormant else old.sightings), *new.sightings]
-        kept.sightings, gone.sightings = sightings, []
+        kept, gone = sorted(assets, key=lambda asset: (not asset.announced, len(asset.id), asset.id))
+        sightings = [sighting for asset in (kept, gone) if not asset.dormant for sighting in asset.sightings]
+        kept.sightings, gone.sightings = sightings or kept.sightings, []
         self._assets |= {sighting: kept for sighting, asset in self._assets.items() if asset is gone}
         self._store(gone, amended(gone.feature, status="merged", merged_into=kept.id))
         return kept
@@ -154,6 +152,19 @@ class Register:
         keys = self._catalogue.file(asset, self._change)
         state = [sighting.state() for sighting in asset.sightings]
         self._writer.put(Record(self._change, feature, asset.alert, alert is not None, keys, state, list(exposures)))
+
+
+def _is_negligible(sighting: Sighting) -> bool:
+    first_ns, last_ns = sighting.span_ns
+    fleeting = sighting.views < FLEETING_VIEWS or (sighting.blank and last_ns - first_ns < GLIMPSE_NS)
+    return sighting.sliver or (fleeting and not sighting.sparse)
+
+
+def _is_ghost(sighting: Sighting, match: identity.Match) -> bool:
+    """Whether it says little, and is probably a known string although it cannot be told which."""
+    if sighting.sparse:
+        return sighting.blank and not sighting.suspect and match.known > 0.5
+    return bool(match.rivals) and (sighting.blank or not (sighting.place and sighting.place.measured))
 
 
 def _replaces(new: Sighting, old: Sighting) -> bool:

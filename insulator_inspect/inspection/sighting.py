@@ -15,9 +15,11 @@ from insulator_inspect.geo.rays import from_rows, to_rows
 from insulator_inspect.inspection.evidence import Evidence
 from insulator_inspect.inspection.looks import Look, judge
 from insulator_inspect.inspection.timeline import Reel
+from insulator_inspect.inspection.tracker import EDGE
 
 MAX_RAYS, MAX_TRAIL, MAX_LOOKS = 32, 16, 32
 """What is kept of a track of any length."""
+SLIVER = 0.1
 
 
 @dataclass(eq=False)
@@ -86,6 +88,18 @@ class Sighting:
     def blank(self) -> bool:
         """Whether it says nothing of the string's condition."""
         return judge([self.looks], final=True).condition == "not_assessed"
+
+    @property
+    def suspect(self) -> bool:
+        return any(look.defects for look in self.looks)
+
+    @property
+    def sliver(self) -> bool:
+        """Whether it was never more than a harmless bit of something at the picture's edge."""
+        return not self.suspect and all(
+            min(x0, y0, 1 - x1, 1 - y1) < 2 * EDGE and max(x1 - x0, y1 - y0) < SLIVER
+            for _, x0, y0, x1, y1 in self.trail
+        )
 
     @property
     def span_ns(self) -> tuple[int, int]:
