@@ -12,7 +12,6 @@ from tqdm import tqdm
 
 from insulator_inspect.core.errors import FlightError
 from insulator_inspect.core.frame import Event, Frame
-from insulator_inspect.flights import bags
 from insulator_inspect.sim.flight import SimulatedFlight
 
 
@@ -38,6 +37,9 @@ def write_truth(flight: SimulatedFlight, path: Path) -> None:
 
 def write_bag(flight: SimulatedFlight, folder: Path | str) -> None:
     """The folder appears only once it is complete, so an interrupted run leaves no truth beside half a flight."""
+    # The launch file writes a tower list under a Python that may have no rosbags.
+    from insulator_inspect.flights import bags
+
     folder = Path(folder).resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FlightError(f"{folder} already exists; name a new folder for the bag")
