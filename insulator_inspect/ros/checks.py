@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -93,7 +92,7 @@ def profile_advice() -> str:
 
 
 def _is_live(inputs: Inputs, kind: type) -> bool:
-    return kind in inputs.heard and time.monotonic() - inputs.heard[kind] < SILENCE_S
+    return kind in inputs.heard and inputs.polled - inputs.heard[kind] < SILENCE_S
 
 
 def _camera(inputs: Inputs) -> Check:

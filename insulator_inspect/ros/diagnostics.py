@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 WINDOW = 6
 """Reports over which rates are taken."""
 FRAMES_WITHOUT_STRINGS = 10
+STUCK_S = 5.0
 
 
 class _Totals(NamedTuple):
@@ -73,6 +74,8 @@ class Diagnostics:
         )
 
     def _inspecting(self, counters: dict[str, int]) -> Check:
+        if (stuck_s := time.monotonic() - self._inputs.polled) > STUCK_S:
+            return Check("inspection", Level.ERROR, f"one frame has taken {stuck_s:.0f} s; check the runtime and disk")
         if self._inputs.paused:
             return Check("inspection", Level.WARN, "paused; call the pause service with data: false to resume")
         if counters["frames"] >= FRAMES_WITHOUT_STRINGS and not counters["strings"]:

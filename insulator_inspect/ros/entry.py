@@ -65,7 +65,7 @@ def _run(program: str, name: str, segment_mib: int) -> int:
     code = CANNOT_START
     try:
         with running_node(name, segment_mib) as node:
-            log.addHandler(_ToRosout(node.get_logger()))
+            log.addHandler(_ToRosout(node.get_logger().name))
             log.setLevel(logging.INFO)
             log.propagate = False
             # Imported only now, so that discovery and Ctrl-C both work during the slow imports.
@@ -87,15 +87,15 @@ def _run(program: str, name: str, segment_mib: int) -> int:
 
 
 class _ToRosout(logging.Handler):
-    def __init__(self, logger: Any) -> None:
+    """Goes past rclpy's logger, which walks every imported module to find its caller, for tens of milliseconds."""
+
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self._logger = logger
+        self._logger_name = name
 
     def emit(self, record: logging.LogRecord) -> None:
-        # rclpy refuses two severities from one line of code.
-        if record.levelno >= logging.ERROR:
-            self._logger.error(self.format(record))
-        elif record.levelno >= logging.WARNING:
-            self._logger.warning(self.format(record))
-        else:
-            self._logger.info(self.format(record))
+        from rclpy.impl.implementation_singleton import rclpy_implementation
+
+        rclpy_implementation.rclpy_logging_rcutils_log(
+            record.levelno, self._logger_name, self.format(record), record.funcName, record.pathname, record.lineno
+        )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -24,8 +25,8 @@ log = logging.getLogger(__name__)
 
 # Raw frames are large, so the middleware drops the old ones unread. Packets of a video stream must all be kept.
 RAW_DEPTH, PACKET_DEPTH, TELEMETRY_DEPTH = 2, 60, 1000
-# A camera that appears is taken up at once; after that, looking at the graph competes with the frames.
-SEARCH_PERIOD_S, RESCAN_PERIOD_S = 0.02, 0.5
+# A look at the graph takes a millisecond or two, so it is rare once frames flow and the graph has settled.
+SEARCH_PERIOD_S, RESCAN_PERIOD_S, SETTLING_S = 0.04, 1.0, 1.0
 
 
 class Inputs:
@@ -48,6 +49,8 @@ class Inputs:
         self.dropped = 0
         self.heard: dict[type, float] = {}
         """When each kind of event last came, by `time.monotonic`."""
+        self.polled = time.monotonic()
+        """When `poll` last looked. Silence is measured up to then, or a slow frame would pass for a dead camera."""
         self._node = node
         self._settings = settings
         self._subscriptions = Subscriptions(node)
@@ -56,22 +59,24 @@ class Inputs:
         self._camera_in_use: dict[str, str] = {}
         self._sequence = 0
         self._is_stream = False
-        self._next_scan = 0.0
+        self._scanned = self._graph_changed = 0.0
 
     def poll(self) -> Iterator[Event]:
         """Wait briefly; give all telemetry and stills that came, and then the newest video frame."""
-        flowing = time.monotonic() - self.heard.get(Frame, -1e9) < 1
-        for arrival in self._subscriptions.take(0.1 if flowing else SEARCH_PERIOD_S):
+        for arrival in self._subscriptions.take(SEARCH_PERIOD_S if self._scanned else 0):
             if arrival.topic == self.topics.camera:
                 yield from self._camera(arrival)
             else:
                 yield from self._noted(self.telemetry.read(arrival.topic, arrival.message, self._received_ns(arrival)))
+        self.polled = time.monotonic()
         if self._newest and not self.paused:
             (message, decoded), self._newest = self._newest, None
             yield from self._given(message, decoded)
-        if time.monotonic() >= self._next_scan:
+        now = time.monotonic()
+        is_steady = now - self.heard.get(Frame, -math.inf) < SETTLING_S < now - self._graph_changed
+        if now - self._scanned >= (RESCAN_PERIOD_S if is_steady else SEARCH_PERIOD_S):
+            self._scanned = now
             self._scan()
-            self._next_scan = time.monotonic() + (RESCAN_PERIOD_S if flowing else SEARCH_PERIOD_S)
 
     def _camera(self, arrival: Arrival) -> Iterator[Event]:
         message = arrival.message
@@ -83,7 +88,7 @@ class Inputs:
         yield from self._noted(self.telemetry.see_camera(message, self._received_ns(arrival)))
         if is_stream(message):
             if not self._is_stream:
-                self._is_stream, self._next_scan = True, 0.0
+                self._is_stream, self._scanned = True, 0.0
             for event in self._frames.read(message):
                 if isinstance(event, Frame):
                     self._hold(message, event)
@@ -119,8 +124,10 @@ class Inputs:
 
     def _scan(self) -> None:
         graph = self._node.get_topic_names_and_types()
-        published = {topic: types[0] for topic, types in graph if self._node.count_publishers(topic)}
+        own = {publisher.topic_name for publisher in self._node.publishers}
+        published = {topic: types[0] for topic, types in graph if self._node.count_publishers(topic) > (topic in own)}
         if published != self.published:
+            self._graph_changed = time.monotonic()
             # While the camera restarts, a lesser one must not quietly take its place.
             if self.received and self._frames.topic in self.published:
                 self._camera_in_use = {self._frames.topic: self.published[self._frames.topic]}

@@ -34,3 +34,10 @@ def test_a_depth_topic_is_refused_by_name(drone):
     inspector = drone.start("inspector", {"RIG": "colours"}, image_topic="camera/depth/image_raw")
     assert inspector.wait(60) == 2
     assert "is a depth topic" in inspector.output
+
+
+def test_a_hanging_detector_is_not_taken_for_a_dead_camera(drone):
+    inspector = drone.inspector({"RIG": "colours", "DELAY_S": "600"})
+    drone.fly(lambda: "one frame has taken" in drone.diagnoses().get("inspection", ""))
+    assert "camera" not in drone.diagnoses()
+    inspector.kill()

@@ -2,10 +2,13 @@ import json
 import math
 import signal
 import socket
+from array import array
 
+import av
 import numpy as np
 import pytest
 from rclpy.qos import qos_profile_sensor_data
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 
 from insulator_inspect.flights.images import decode_image
@@ -159,6 +162,38 @@ def test_a_bad_frame_is_counted_and_the_next_is_processed(drone):
     drone.publish(CAMERA, bad)
     drone.until(lambda: drone.counters().get("skipped") == 1)
     assert drone.show().detections
+
+
+def test_h264_in_images_of_size_zero_is_inspected(drone):
+    encoder = av.CodecContext.create("libx264", "w")
+    encoder.width, encoder.height, encoder.pix_fmt = 640, 480, "yuv420p"
+    encoder.options = {"tune": "zerolatency", "g": "5", "crf": "10"}
+
+    def send():
+        [packet] = encoder.encode(av.VideoFrame.from_ndarray(drone.picture(), "bgr24"))
+        drone.publish(CAMERA, Image(header=drone.frame().header, encoding="h264", data=array("B", bytes(packet))))
+
+    drone.inspector()
+    drone.until(lambda: len(drone.detections) > 10, send)
+    assert boxes(drone.detections[-1])[0][1:] == pytest.approx((330, 250, 60, 300), abs=2)
+
+
+def test_under_a_bags_clock_alerts_carry_its_time(drone):
+    drone.inspector(use_sim_time=True)
+    fixes = drone.listen("insulator_inspect/alerts/fix", "sensor_msgs/msg/NavSatFix", latched(10))
+    drone.publishers["clock"] = clock = drone.node.create_publisher(Clock, "/clock", 1)
+    drone.stamp_ns = 1000 * 10**9
+    drone.until(clock.get_subscription_count)
+
+    def play(defect):
+        drone.send_telemetry()
+        frame = drone.frame(drone.picture(defect=defect))
+        clock.publish(Clock(clock=frame.header.stamp))
+        drone.publish(CAMERA, frame)
+
+    drone.until(lambda: drone.counters().get("posed_frames"), lambda: play(False))
+    drone.until(lambda: fixes, lambda: play(True))
+    assert 1000 <= fixes[0].header.stamp.sec <= drone.stamp_ns / 1e9
 
 
 def test_two_drones_share_no_topic_folder_or_finding(new_drone):

@@ -12,7 +12,7 @@ PERIOD_S = 1 / 15
 
 
 def ground_station(drone, radio, topic):
-    script = Path(__file__).with_name("ground_station.py")
+    script = Path(__file__).parents[1] / "ground_station.py"
     station = drone.run(
         *radio.on_the_ground, sys.executable, script, topic := f"{drone.namespace}/insulator_inspect/{topic}"
     )
@@ -90,6 +90,6 @@ def test_the_camera_may_be_on_another_host(drone, radio, record_property):
     counters = drone.counters()
     record_property(
         "Camera and autopilot on another host, 720p JPEG over 100 Mbit/s",
-        f"{counters['frames']} of {counters['received']} frames inspected, {counters['posed_frames']} with a pose",
+        f"{counters['frames']} of {counters['received']} frames inspected, with poses",
     )
     assert counters["frames"] > 0.8 * counters["received"]
