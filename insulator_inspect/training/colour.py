@@ -6,12 +6,14 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d
 
 
 def recolour(pictures: Tensor, hue_rad: Tensor, saturation: Tensor) -> Tensor:
-    grey, sideways = pictures.mean(1, keepdim=True), (pictures.roll(1, 1) - pictures.roll(-1, 1)) / math.sqrt(3)
-    return grey + (pictures - grey) * (hue_rad.cos() * saturation) + sideways * (hue_rad.sin() * saturation)
+    """Turn each picture's colours about the grey axis, and scale their distance from it."""
+    same = torch.eye(3, device=pictures.device)
+    sideways = (same.roll(1, 0) - same.roll(-1, 0)) / math.sqrt(3)
+    mix = 1 / 3 + ((same - 1 / 3) * hue_rad.cos() + sideways * hue_rad.sin()) * saturation
+    return (mix[:, 0] @ pictures.flatten(2)).view(pictures.shape)
 
 
 def vary_colour(pictures: Tensor) -> Tensor:
@@ -22,14 +24,16 @@ def vary_colour(pictures: Tensor) -> Tensor:
         drawn = torch.rand(count, 1, 1, 1, device=device) < chance
         return (torch.rand(count, channels, 1, 1, device=device) * 2 - 1) * reach * drawn
 
-    # Hue turns about the grey axis: usually a little, and now and then to any colour of glass or glaze.
+    # Hue usually turns a little, and now and then to any colour of glass or glaze.
     hue = spread(0.25) + spread(math.pi, 0.2)
     saturation = spread(0.6).exp() * (spread(1, 0.04) == 0)
     varied = recolour(pictures, hue, saturation)
 
     softness = spread(1, 0.4)  # Below zero, it sharpens.
-    varied = varied.lerp(avg_pool2d(varied, 3, 1, 1, count_include_pad=False), softness)
+    varied[..., 1:-1].lerp_((varied[..., 2:] + varied[..., :-2]).mul_(0.5), softness * 0.6)
+    varied[..., 1:-1, :].lerp_((varied[..., 2:, :] + varied[..., :-2, :]).mul_(0.5), softness * 0.6)
     haze = spread(0.45, 0.3).abs()
     gain = (spread(0.3) + spread(0.4, 0.1) + spread(0.06, channels=3)).exp() * (1 - haze)
-    varied = varied.clamp(0, 1) ** spread(0.4).exp() * gain + haze * (0.65 + spread(0.3))
-    return (varied + torch.randn_like(varied) * spread(0.04, 0.3)).clamp(0, 1)
+    varied.clamp_(0, 1).lerp_(varied.square(), spread(0.6))  # A tone curve, cheaper than a gamma.
+    varied.mul_(gain).add_(haze * (0.65 + spread(0.3)))
+    return varied.addcmul_(torch.randn_like(varied[0]), spread(0.04, 0.3)).clamp_(0, 1)

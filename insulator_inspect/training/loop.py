@@ -17,6 +17,7 @@ from tqdm import tqdm
 from insulator_inspect.core.errors import TrainingError
 from insulator_inspect.networks.base import Network, to_input
 from insulator_inspect.training.batches import Batches, Sampler, Targets
+from insulator_inspect.training.cpu import economise, has_bfloat16
 from insulator_inspect.training.stage import Stage
 
 _SAVE_EVERY_S = 30
@@ -62,6 +63,8 @@ def fit(network: Network, stage: Stage, sampler: Sampler, effort: Effort, checkp
 
     live, averaged = ([t for t in n.state_dict().values() if t.is_floating_point()] for n in (network, average))
     on_gpu = device.type == "cuda"
+    if not on_gpu:
+        economise(network)
     loader = DataLoader(
         Batches(sampler, stage.batch, effort.seed),
         batch_size=None,
@@ -80,7 +83,7 @@ def fit(network: Network, stage: Stage, sampler: Sampler, effort: Effort, checkp
                 group["lr"] = rate * stage.schedule(progress)
             torch.manual_seed(effort.seed * 10**9 + history.step)
             inputs = stage.colour(to_input(pictures.to(device, non_blocking=True)))
-            with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu or torch.cpu._is_avx512_bf16_supported()):
+            with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu or has_bfloat16()):
                 maps = network(inputs.contiguous(memory_format=torch.channels_last))
             targets = Targets(*(tensor.to(device, non_blocking=True) for tensor in targets))
             loss = stage.loss(network, [level.float() for level in maps], targets)

@@ -52,7 +52,7 @@ class Scenes:
 
 
 class CloseUps:
-    """Parts of strings at about the scale of the close look: half at a defect, half anywhere on or off a string."""
+    """Parts of strings at about the scale of the close look: most at a defect, the rest anywhere on or off a string."""
 
     def __init__(self, library: Library, labels: Sequence[str], side: int, rendered_share: float = 0.35) -> None:
         self._library, self._labels, self._side = library, labels, side
@@ -62,7 +62,7 @@ class CloseUps:
         self._faulty = {label: Lottery(photos, some, rendered_share) for label, some in showing.items() if any(some)}
 
     def __call__(self, rng: np.random.Generator) -> View:
-        kind = str(rng.choice(list(self._faulty))) if rng.random() < 0.5 else None
+        kind = str(rng.choice(list(self._faulty))) if rng.random() < 0.6 else None
         index = (self._any if kind is None else self._faulty[kind]).draw(rng)
         photo, levels = self._library.photos[index], self._library.levels(index)
         height, width = levels[0].shape[:2]
@@ -81,7 +81,7 @@ class CloseUps:
 
         zoom = close_look(string, (width, height), LOOK_CANVASES).zoom * _log_uniform(rng, 0.55, 1.7)
         lens = random_lens(rng, zoom, rng.choice((0, 0.2, math.pi / 4)) * rng.uniform(-1, 1), upright=0)
-        centre = aim + rng.uniform(-0.4, 0.4, 2) * self._side / zoom
+        centre = aim + rng.uniform(-0.35, 0.35, 2) * self._side / zoom
         sharp = rng.uniform(-1.3, 0) if rng.random() < 0.25 else rng.uniform(0, 1)
         view = look_through(levels, photo, self._labels, lens, centre, (self._side, self._side), sharp)
         if rng.random() < 0.2:
