@@ -11,7 +11,7 @@ import numpy as np
 from insulator_inspect.core.arrays import Array
 from insulator_inspect.geo.geodesy import ecef_from_enu, geodetic
 from insulator_inspect.geo.line import Line
-from insulator_inspect.geo.place import CENTRE_STD_M, LENGTH_STD, Method, Place, bias_shifts
+from insulator_inspect.geo.place import CENTRE_STD_M, Length, Method, Place, bias_shifts
 from insulator_inspect.geo.triangulation import MAX_DEPTH_M, NOISE_RAD, triangulate
 
 MAX_HEADING_STD_RAD = math.radians(12)
@@ -34,22 +34,22 @@ def best_ray(rays: Array) -> Array:
     return rays[np.argsort(rays["size"], kind="stable")[[len(rays) * 2 // 3]]]
 
 
-def locate(rays: Array, datum: str, length_m: float, separate: bool = False) -> Place:
+def locate(rays: Array, datum: str, length: Length, separate: bool = False) -> Place:
     """By triangulation, a measured range, apparent size or the drone's position, whichever comes first."""
     whole = rays[rays["direction"].any(axis=1) & (rays["cut"] == 0)]
-    if place := triangulate(whole, datum, length_m, separate):
+    if place := triangulate(whole, datum, length, separate):
         return place
     ray = best_ray(rays)
     size, range_m = float(ray["size"][0]), float(ray["range_m"][0])
-    depth_m = min(length_m / size, MAX_DEPTH_M) if size else 0.0
+    depth_m = min(length.metres / size, MAX_DEPTH_M) if size else 0.0
     if not ray["direction"].any() or ray["heading_std_rad"][0] > MAX_HEADING_STD_RAD:
-        sight_m = depth_m * (1 + 2 * LENGTH_STD) or SIGHT_M
-        place = _along(ray, 0.0, 0.0, "drone", datum, length_m)
+        sight_m = depth_m * (1 + 2 * length.std) or SIGHT_M
+        place = _along(ray, 0.0, 0.0, "drone", datum, length)
         return replace(place, scatter=(sight_m / 2.448) ** 2 * np.eye(3))
     # A laser easily slips past a thin string and measures the ground behind it.
-    if 0.3 * depth_m < range_m < 2.5 * depth_m:
-        return _along(ray, range_m, RANGE_STD_M, "range", datum, size * range_m)
-    place = _along(ray, depth_m, depth_m * CUT_STD * ray["cut"][0], "size", datum, length_m)
+    if 0.3 * depth_m < range_m < 3 * depth_m:
+        return _along(ray, range_m, RANGE_STD_M, "range", datum, Length(size * range_m, 0))
+    place = _along(ray, depth_m, depth_m * CUT_STD * ray["cut"][0], "size", datum, length)
     return replace(place, reach=ray["direction"][0] * depth_m)
 
 
@@ -66,7 +66,7 @@ def at_tower(place: Place, line: Line) -> Place:
     along, aside = offsets @ ahead / level, abs(offsets @ [ahead[1], -ahead[0]]) / level
     sideways = np.array([ahead[1], -ahead[0], 0]) / level
     slack_m = 2 * ARM_M + 2 * math.sqrt(sideways @ place.covariance @ sideways)
-    passed = along[(aside < slack_m) & (along > 0.35 * depth_m * level) & (along < 2.5 * depth_m * level + ARM_M)]
+    passed = along[(aside < slack_m) & (along > 0.35 * depth_m * level) & (along < 3 * depth_m * level + ARM_M)]
     if len(passed) != 1:
         return place
     scale = float(passed[0]) / level / depth_m
@@ -85,18 +85,15 @@ def fuse(places: Sequence[Place]) -> Place:
         return best
     weights = np.array([place.error_m**-2 for place in places])
 
-    def mean(values: Sequence[Array | float]) -> Array:
-        return np.asarray(np.average(values, axis=0, weights=weights))
-
-    errors = mean([place.scatter + place.biases @ place.biases.T for place in places])
-    point, length_m = mean([place.point for place in places]), float(mean([place.length_m for place in places]))
-    return replace(best, point=point, scatter=errors, biases=0 * best.biases, length_m=length_m)
+    errors = np.average([place.scatter + place.biases @ place.biases.T for place in places], 0, weights)
+    point = np.average([place.point for place in places], 0, weights)
+    return replace(best, point=point, scatter=errors, biases=0 * best.biases)
 
 
-def _along(ray: Array, depth_m: float, depth_std_m: float, method: Method, datum: str, length_m: float) -> Place:
+def _along(ray: Array, depth_m: float, depth_std_m: float, method: Method, datum: str, length: Length) -> Place:
     origin, direction = ray["origin"][0], ray["direction"][0]
     biases = bias_shifts(ray, np.array([depth_m]), ecef_from_enu(*geodetic(origin)[:2]))[0]
-    aside_m = math.hypot(CENTRE_STD_M, 2 * NOISE_RAD * depth_m, ray["cut"][0] * length_m / 4)
+    aside_m = math.hypot(CENTRE_STD_M, 2 * NOISE_RAD * depth_m, ray["cut"][0] * length.metres / 4)
     scatter = aside_m**2 * np.eye(3) + depth_std_m**2 * np.outer(direction, direction)
     point = origin + direction * depth_m
-    return Place(point, method, datum, float(ray["time_s"][0]), scatter, biases, np.zeros(3), length_m)
+    return Place(point, method, datum, float(ray["time_s"][0]), scatter, biases, np.zeros(3), length)

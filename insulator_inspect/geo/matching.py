@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from insulator_inspect.core.arrays import Array
-from insulator_inspect.geo.place import ATTITUDE, BIASES, LENGTH_STD, Place, decorrelation
+from insulator_inspect.geo.place import ATTITUDE, BIASES, Place, decorrelation
 
 VOLUME_M3 = 4.5**3
 """The room that a string has to itself on a tower."""
@@ -22,6 +22,8 @@ GATE = 16.3
 """The chi-square that one true pair in a thousand exceeds."""
 PATTERN_ODDS = 4.0
 """Once one string of a view is known, its companions have most likely been seen too."""
+COPY_ODDS = 0.15
+"""How much less likely such a copy is for each string in the pattern beyond two."""
 SLACK_STD_M = 0.2
 ASPECT_STD = 0.1
 """How much a string's apparent length changes from view to view, as a share."""
@@ -48,13 +50,14 @@ class Gaps:
             first, second = (np.array([getattr(place, name) for place in side]) for side in (rows, columns))
             return first[:, None], second[None]
 
-        (point_a, point_b), (reach_a, reach_b), (length_a, length_b) = pair("point"), pair("reach"), pair("length_m")
+        (point_a, point_b), (reach_a, reach_b), (length_a, length_b) = pair("point"), pair("reach"), pair("length")
         (bias_a, bias_b), (datum_a, datum_b), (measured_a, measured_b) = pair("biases"), pair("datum"), pair("measured")
         elapsed_s = np.subtract(*pair("time_s"))
 
-        # Where one side has measured the string's length, that sets the other's distance.
-        scale_a = np.where(measured_b, length_b / length_a, 1.0)[..., None]
-        scale_b = np.where(measured_a, length_a / length_b, 1.0)[..., None]
+        # The side that knows the string's length better sets the other's distance.
+        b_knows = length_b[..., 1] <= length_a[..., 1]
+        scale_a = np.where(b_knows, length_b[..., 0] / length_a[..., 0], 1.0)[..., None]
+        scale_b = np.where(~b_knows, length_a[..., 0] / length_b[..., 0], 1.0)[..., None]
         vectors = point_a + reach_a * (scale_a - 1) - point_b - reach_b * (scale_b - 1)
         reach_a, reach_b = reach_a * scale_a, reach_b * scale_b
         aspects = ASPECT_STD * np.stack([reach_a, reach_b], axis=-1)
@@ -64,7 +67,7 @@ class Gaps:
         new = np.broadcast_to(decorrelation(abs(elapsed_s) + 3)[..., None, None], (*elapsed_s.shape, 1, BIASES)).copy()
         new[~(measured_a & measured_b), :, ATTITUDE] += MOMENTARY
         new = np.minimum(new, 1)
-        lengths = np.where(measured_a | measured_b, ASPECT_STD, LENGTH_STD)[..., None] * (reach_a - reach_b)
+        lengths = np.maximum(np.minimum(length_a, length_b)[..., 1:], ASPECT_STD) * (reach_a - reach_b)
         # Heights of two datums are not comparable: only the pattern of the strings can align them.
         apart = (datum_a != datum_b) | (datum_a == "") | ((datum_a == "takeoff") & (abs(elapsed_s) > TAKEOFF_S))
         heights = DATUM_STD_M * apart[..., None] * rows[0].axes[:, 2]
@@ -101,10 +104,14 @@ def chances(strings: Sequence[Place], known: Sequence[Place], odds: Array) -> Ar
     partners[hypotheses, rows], partners[hypotheses, :, columns] = 0, 0
     support = 1 + partners.sum(axis=2)
     # A set of n pairs is proposed by each of them, and must count once.
-    weights = alone[rows, columns] * support.prod(axis=1) / (1 + (1 - 1 / support).sum(axis=1))
+    pairs = 1 + (1 - 1 / support).sum(axis=1)
+    patterns = support.prod(axis=1) / pairs
+    weights = alone[rows, columns] * patterns
+    # Towers are symmetrical, so a pattern of few strings fits just as well to a copy of it that was never seen.
+    copies = (patterns - 1 / pairs) * np.minimum(COPY_ODDS ** (pairs - 2), 1)
     verdicts = partners[:, 0] / support[:, :1]
     verdicts[hypotheses[rows == 0], columns[rows == 0]] = 1
-    return np.asarray(weights @ verdicts / (1 + weights.sum()))
+    return np.asarray(weights @ verdicts / (1 + weights.sum() + copies.sum()))
 
 
 def _square(columns: Array) -> Array:

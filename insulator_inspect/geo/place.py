@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,19 @@ BIASES = 7
 ATTITUDE = slice(3, 5)
 CENTRE_STD_M = 0.05
 """A box's centre is not quite its string's."""
-LENGTH_STD = 0.35
-"""How far a string's apparent length is from the typical one, as a share."""
+
+
+class Length(NamedTuple):
+    """How long a string is taken to be, and the standard deviation of that as a share."""
+
+    metres: float
+    std: float
+
+
+ANY_LENGTH = Length(2.5, 0.75)
+"""Strings run from about 1 m at 110 kV to 6 m at 500 kV."""
+LINE_LENGTH_STD = 0.3
+"""Among the strings of one line, foreshortening included."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +49,8 @@ class Place:
     """A column for each of the `BIASES`: where one standard deviation of it moves the point."""
     reach: Array
     """From the camera to the point, if that distance rests on the string's length; otherwise zero."""
-    length_m: float
-    """The string's length, as measured or assumed."""
+    length: Length
+    """The string's, as measured or assumed."""
 
     @cached_property
     def geodetic(self) -> tuple[float, float, float]:
@@ -52,7 +63,7 @@ class Place:
     @cached_property
     def covariance(self) -> Array:
         """Of every error together, in east, north and up."""
-        length = LENGTH_STD**2 * np.outer(self.reach, self.reach)
+        length = self.length.std**2 * np.outer(self.reach, self.reach)
         return np.asarray(self.axes.T @ (self.scatter + self.biases @ self.biases.T + length) @ self.axes)
 
     @cached_property

@@ -9,7 +9,7 @@ import numpy as np
 
 from insulator_inspect.core.arrays import Array
 from insulator_inspect.geo.geodesy import ecef_from_enu, geodetic
-from insulator_inspect.geo.place import BIASES, CENTRE_STD_M, Place, bias_shifts, decorrelation
+from insulator_inspect.geo.place import BIASES, CENTRE_STD_M, Length, Place, bias_shifts, decorrelation
 
 MIN_PARALLAX_RAD = math.radians(1.2)
 """Root mean square about the mean direction; an even sweep is 3.5 times as wide."""
@@ -40,7 +40,7 @@ class _Fit:
     """The inverse variance of each miss; zero for an outlier."""
 
 
-def triangulate(rays: Array, datum: str, typical_length_m: float, separate: bool = False) -> Place | None:
+def triangulate(rays: Array, datum: str, typical: Length, separate: bool = False) -> Place | None:
     """None unless the rays really fix a point. `separate` rays come from different photos or passes, not one track."""
     if len(rays) < (2 if separate else 4):
         return None
@@ -59,7 +59,7 @@ def triangulate(rays: Array, datum: str, typical_length_m: float, separate: bool
         depths_m.min() > MIN_DEPTH_M
         and depth_m < MAX_DEPTH_M
         and fit.noise_rad < (3 if separate else 1) * MAX_NOISE_RAD
-        and PLAUSIBLE_LENGTHS[0] < length_m / typical_length_m < PLAUSIBLE_LENGTHS[1]
+        and PLAUSIBLE_LENGTHS[0] < length_m / typical.metres < PLAUSIBLE_LENGTHS[1]
         and _baseline_m(kept) > max(1.5 * wander_m, 0.25, 2 * fit.noise_rad * depth_m)
     ):
         return None
@@ -88,7 +88,7 @@ def triangulate(rays: Array, datum: str, typical_length_m: float, separate: bool
         point = point - biases @ unknown @ np.einsum("n,nib,ni->b", weights, slopes, fit.misses_m)
         scatter, biases = scatter + biases @ (unknown - unknown @ unknown) @ biases.T, biases @ unknown
     scatter = scatter + CENTRE_STD_M**2 * np.eye(3)
-    return Place(point, "triangulation", datum, time_s, scatter, biases, np.zeros(3), length_m)
+    return Place(point, "triangulation", datum, time_s, scatter, biases, np.zeros(3), Length(length_m, 0))
 
 
 def _intersect(origins: Array, directions: Array, swings: Array) -> _Fit | None:

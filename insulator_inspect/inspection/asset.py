@@ -90,7 +90,7 @@ class Asset:
         datum = max((name for name, _ in parts), key=[name for name, _ in parts].count)
         rays = from_rows(np.vstack([to_rows(best_ray(rays)) for name, rays in parts if name == datum]))
         rays = rays[rays["direction"].any(axis=1) & (rays["cut"] == 0)]
-        return triangulate(rays, datum, self.sightings[-1].length_m, separate=True)
+        return triangulate(rays, datum, self.sightings[-1].length, separate=True)
 
     def place(self, line: Line) -> Place | None:
         anchors = self.anchors()

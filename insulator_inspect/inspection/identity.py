@@ -15,7 +15,7 @@ from insulator_inspect.inspection.sighting import Sighting
 
 SAME_BOX = 0.3
 """In string lengths."""
-CERTAIN, SURE, LIKELY, POSSIBLE = 0.9, 0.8, 0.3, 0.02
+CERTAIN, SURE, LIKELY, POSSIBLE = 0.9, 0.8, 0.5, 0.02
 SEEN_BEFORE_ODDS, SETTLED_ODDS = 3.0, 30.0
 SAME_DEFECT_ODDS = 8.0
 """Defects are rare, so two like ones in about the same place are probably one."""
@@ -94,6 +94,15 @@ def by_place(
     # What was only glimpsed from afar holds no verdict that a wrong match could spoil.
     glimpsed = (asset for asset in possible if best[asset] > LIKELY and all(old.blank for old in asset.sightings))
     return Match(next(glimpsed, None), possible, sum(best.values()))
+
+
+def again(asset: Asset, near: Sequence[Asset]) -> Asset | None:
+    """The asset that a vague one has turned out to be, now that more is known of those around it."""
+    if not any(anchor.measured for other in near for anchor in other.anchors()):
+        return None
+    seen = [sighting for other in near for sighting in other.sightings]
+    known = by_place(asset.sightings[0], asset.announced, near, seen).asset
+    return None if known is None or any(_taken(known, sighting) for sighting in asset.sightings) else known
 
 
 def _seen_with(anchor: Place, known: Sequence[tuple[Asset, Place]], photos: bool) -> dict[Asset, Place]:

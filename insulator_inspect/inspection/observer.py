@@ -118,8 +118,8 @@ class Observer:
         known = len(self._sightings)
         for track, (x0, y0, x1, y1) in zip(shot.tracks, shot.boxes.tolist(), strict=True):
             if track not in self._sightings:
-                length_m = self.poses.settings.string_length_m
-                self._sightings[track] = Sighting(shot.tick.reel, shot.frame.stamp_ns, length_m, shot.sparse)
+                length = self._register.typical_length(self.poses.settings.string_length_m)
+                self._sightings[track] = Sighting(shot.tick.reel, shot.frame.stamp_ns, length, shot.sparse)
             self._sightings[track].sparse |= shot.sparse
             self._sightings[track].add_view(shot.tick.ns, [x0 / width, y0 / height, x1 / width, y1 / height])
         self.counters["strings"] += len(shot.tracks)

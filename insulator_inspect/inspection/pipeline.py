@@ -131,6 +131,7 @@ class Inspection:
                 on_event(event)
         self._observer.flush()
         self._register.withdraw(self._timeline.spans, before)
+        self._register.reconsider()
         self._logbook.remarks = list(getattr(flight, "problems", ()))
         self._save()
         self._timeline.restart(recorded=False)
@@ -147,6 +148,7 @@ class Inspection:
         if resources:
             with resources:
                 self._observer.flush()
+                self._register.reconsider()
                 self._save(open=False)
 
     def update(self, settings: Settings) -> None:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Collection, Mapping, Sequence
+from statistics import median
 
 from insulator_inspect.geo.geodesy import ecef
 from insulator_inspect.geo.line import Line
+from insulator_inspect.geo.place import ANY_LENGTH, LINE_LENGTH_STD, Length
 from insulator_inspect.inspection import identity
 from insulator_inspect.inspection.asset import Asset
 from insulator_inspect.inspection.catalogue import Catalogue, frame_keys
@@ -19,7 +21,7 @@ from insulator_inspect.inspection.store import Feature, Store, amended, is_findi
 from insulator_inspect.inspection.timeline import rfc3339
 from insulator_inspect.inspection.writer import Record, Writer
 
-RECENT = 40
+RECENT, UNPLACED = 40, 200
 FLEETING_VIEWS = 5
 """A video track shorter than this, with nothing confirmed, is taken for a false box."""
 GLIMPSE_NS = 3 * 10**9
@@ -39,6 +41,15 @@ class Register:
         self._assets: dict[Sighting, Asset] = {}
         """Of the tracks in view that have one."""
         self._recent: deque[Sighting] = deque(maxlen=RECENT)
+        self._lengths_m: deque[float] = deque(maxlen=RECENT)
+        """Of the strings measured last."""
+        self._unplaced: deque[str] = deque()
+        """New assets that were too vague to match; those around them may be placed better later."""
+
+    def typical_length(self, given_m: float) -> Length:
+        if given_m:
+            return Length(given_m, LINE_LENGTH_STD)
+        return Length(median(self._lengths_m), LINE_LENGTH_STD) if len(self._lengths_m) >= 3 else ANY_LENGTH
 
     def review(self, sighting: Sighting, in_view: Collection[Sighting], may_wait: bool) -> None:
         """Announce what a track in view has confirmed, or what has changed since."""
@@ -73,9 +84,27 @@ class Register:
             elif known:
                 asset = self._merge(asset, known)
         self._recent.append(sighting)
+        is_new = asset.sightings == [sighting] and not asset.dormant
         asset.sightings = [old for old in asset.sightings if not _replaces(sighting, old)]
         asset.prune()
         self._publish(asset)
+
+        measured = [place for place in asset.anchors() if place.measured]
+        if measured and not sighting.blank and (len(asset.sightings) >= 3 or sighting.place in measured):
+            self._lengths_m.append(measured[-1].length.metres)
+        if is_new and sighting.place and not measured:
+            self._unplaced.append(asset.id)
+        self.reconsider(leave=UNPLACED)
+
+    def reconsider(self, leave: int = 0) -> None:
+        """Try again to match the assets that were too vague, the oldest first."""
+        while len(self._unplaced) > leave:
+            asset = self._catalogue.get(self._unplaced.popleft())
+            if not asset.dormant and asset.sightings and (place := asset.sightings[0].place):
+                near = [other for other in self._catalogue.near(place) if other is not asset and not other.dormant]
+                if known := identity.again(asset, near):
+                    self._publish(self._merge(asset, known))
+            self._catalogue.release(self._writer.stored_change)
         self._catalogue.release(self._writer.stored_change)
 
     def withdraw(self, spans: Mapping[tuple[str, str], tuple[int, int]], before: tuple[int, int]) -> None:

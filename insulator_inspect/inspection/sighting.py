@@ -10,7 +10,7 @@ import numpy as np
 
 from insulator_inspect.core.arrays import Array
 from insulator_inspect.geo.locator import locate
-from insulator_inspect.geo.place import Place
+from insulator_inspect.geo.place import Length, Place
 from insulator_inspect.geo.rays import from_rows, to_rows
 from insulator_inspect.inspection.evidence import Evidence
 from insulator_inspect.inspection.looks import Look, judge
@@ -26,7 +26,7 @@ SLIVER = 0.1
 class Sighting:
     reel: Reel
     stamp_ns: int
-    length_m: float
+    length: Length
     """Of a typical string."""
     sparse: bool
     """Whether its frames are photos, or as far apart."""
@@ -115,7 +115,7 @@ class Sighting:
     def place(self) -> Place | None:
         if self._place is None and self.rays:
             datum, rays = self.main_rays
-            self._place = locate(rays, datum, self.length_m)
+            self._place = locate(rays, datum, self.length)
         return self._place
 
     @property
@@ -145,7 +145,7 @@ class Sighting:
         return {
             "reel": asdict(self.reel),
             "stamp_ns": self.stamp_ns,
-            "length_m": self.length_m,
+            "length": self.length,
             "sparse": self.sparse,
             "views": self.views,
             "trail": list(self.trail),
@@ -159,6 +159,7 @@ class Sighting:
     def from_state(cls, state: dict[str, Any]) -> Sighting:
         parts: dict[str, Any] = {
             "reel": Reel(**state["reel"]),
+            "length": Length(*state["length"]),
             "looks": [Look(**look) for look in state["looks"]],
             "evidence": [Evidence(*shown) for shown in state["evidence"]],
             "rays": {datum: list(np.array(rows)) for datum, rows in state["rays"].items()},

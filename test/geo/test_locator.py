@@ -8,6 +8,7 @@ from insulator_inspect.core.settings import Settings
 from insulator_inspect.core.telemetry import Calibration, CameraPose, Fix
 from insulator_inspect.geo.geodesy import LocalFrame
 from insulator_inspect.geo.locator import locate
+from insulator_inspect.geo.place import Length
 from insulator_inspect.geo.rays import cast
 from insulator_inspect.geo.rotations import FLU_FROM_OPTICAL, from_compass_angles
 
@@ -21,7 +22,7 @@ def test_a_laser_ranged_ray_lands_where_the_aircraft_itself_put_it():
     aim = from_compass_angles(0, -32.9, -106.6) @ FLU_FROM_OPTICAL
     pose = CameraPose(Fix(0, 22.596196357, 114.007268015, 90.337, "ellipsoid"), aim, range_m=79.572)
     rays = cast(pose, LENS, np.array([[995, 480, 1005, 520.0]]), np.zeros(1), 0, Settings())
-    place = locate(rays, "ellipsoid", 2)
+    place = locate(rays, "ellipsoid", Length(2, 0.3))
     latitude, longitude, height_m = place.geodetic
     assert place.method == "range"
     assert pyproj.Geod(ellps="WGS84").inv(longitude, latitude, 114.0066452, 22.5960255)[2] < 0.2
@@ -48,17 +49,20 @@ def miss_m(place):
 @pytest.mark.parametrize(("position_std_m", "heading_std_deg"), [(0.02, 2.5), (1.5, 1.5)])
 def test_the_error_radius_holds_the_truth_about_95_times_in_100(position_std_m, heading_std_deg):
     rng = np.random.default_rng(0)
-    places = [locate(rays_of_a_pass(rng, 12, position_std_m, heading_std_deg), "ellipsoid", 2) for _ in range(200)]
+    places = [
+        locate(rays_of_a_pass(rng, 12, position_std_m, heading_std_deg), "ellipsoid", Length(2, 0.3))
+        for _ in range(200)
+    ]
     assert 0.9 <= np.mean([miss_m(place) <= place.error_m for place in places]) <= 0.995
 
 
 def test_rays_to_the_neighbouring_string_are_rejected():
-    place = locate(rays_of_a_pass(np.random.default_rng(0), 12, outliers=range(16, 20)), "ellipsoid", 2)
+    place = locate(rays_of_a_pass(np.random.default_rng(0), 12, outliers=range(16, 20)), "ellipsoid", Length(2, 0.3))
     assert place.method == "triangulation"
     assert miss_m(place) < 0.4
 
 
 def test_weak_parallax_is_not_triangulated():
-    place = locate(rays_of_a_pass(np.random.default_rng(0), 0.4), "ellipsoid", 2)
+    place = locate(rays_of_a_pass(np.random.default_rng(0), 0.4), "ellipsoid", Length(2, 0.3))
     assert place.method == "size"
     assert miss_m(place) < 1

@@ -77,6 +77,15 @@ def test_a_laser_range_counts_unless_it_hit_the_ground_behind(world, inspect, st
     assert world.error_m(outcome.finding, string) < (0.05 if located_by == "range" else outcome["error_m"])
 
 
+def test_size_is_judged_loosely_until_the_line_has_shown_its_strings_length(world, inspect, string):
+    world.add_tower(100)
+    far = world.add(300, 20, 30, defects=("broken",))
+    flights = world.fly(*HOVER), world.fly((84, 0, 30), (120, 0, 30), begin_s=20)
+    guessed, learnt = inspect(*flights, (world.photo("a.jpg", (300, 0, 30)) for _ in "a")).findings
+    assert 4 < world.error_m(guessed, string) < 30 < guessed["properties"]["error_m"]
+    assert world.error_m(learnt, far) < 1 < learnt["properties"]["error_m"] < 15
+
+
 def test_a_receivers_wander_in_a_hover_is_no_baseline(world, inspect, string):
     def wander(fix):
         return replace(fix, longitude=fix.longitude + 1e-5 * math.sin(fix.stamp_ns / 3e9), horizontal_std_m=1.5)

@@ -9,7 +9,9 @@ from insulator_inspect.core.settings.base import SettingsGroup, setting
 class InspectionSettings(SettingsGroup):
     towers: str = setting("", "The utility's tower list: CSV, KML, KMZ or GeoJSON")
     tower_radius_m: float = setting(25.0, "How far from its tower's listed position a string may hang", (1, 200))
-    string_length_m: float = setting(2.0, "A typical string's length, to judge distance from apparent size", (0.1, 20))
+    string_length_m: float = setting(
+        0.0, "A typical string's length, to judge distance by size; 0 learns it from triangulated ones", (0, 20)
+    )
 
     calibration: str = setting("", "A ROS camera calibration file (YAML), used instead of the flight's own")
     field_of_view_deg: float = setting(
