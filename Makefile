@@ -54,8 +54,13 @@ $(INTERFACES): $(DONE)/%: $(DONE)/wheels ros_env/interfaces.cmake $(wildcard ros
 		> $@.log 2>&1 || (cat $@.log; exit 1)
 	@rm -r $@.build && mv $@.log $@
 
+# The links let `ros2 launch` find the package, where that is installed.
 $(DONE)/package: setup.py $(INTERFACES)
 	$(INSTALL) -e .
+	mkdir -p $(PREFIX)/lib/insulator_inspect $(PREFIX)/share/insulator_inspect
+	cp resource/insulator_inspect $(PREFIX)/share/ament_index/resource_index/packages
+	ln -sf $(CURDIR)/launch/*.py $(PREFIX)/share/insulator_inspect
+	ln -sf $(BIN)/inspector $(BIN)/player $(PREFIX)/lib/insulator_inspect
 	touch $@
 
 $(DONE)/extras: $(DONE)/package

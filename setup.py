@@ -32,7 +32,7 @@ setup(
         *((f"{SHARE}/{folder}", files(folder)) for folder in ("config", "launch", "models")),
     ],
     install_requires=[
-        "av>=14.1",
+        "av>=17",
         "defusedxml>=0.7",
         "flask>=2.0",
         "jinja2>=3.0",

@@ -50,8 +50,8 @@
     # How far from its tower's listed position a string may hang (1 to 200).
     tower_radius_m: 25.0
 
-    # A typical string's length, to judge distance from apparent size (0.1 to 20).
-    string_length_m: 2.0
+    # A typical string's length, to judge distance by size; 0 learns it from triangulated ones (0 to 20).
+    string_length_m: 0.0
 
     # A ROS camera calibration file (YAML), used instead of the flight's own.
     calibration: ""

@@ -34,7 +34,7 @@ def main() -> int:
     os.environ.pop("ROS_STATIC_PEERS", None)
     with (
         _start("inspector", f"output_dir:={folder}", f"towers:={folder / 'towers.csv'}") as inspector,
-        _start("player", "lockstep:=true") as player,
+        _start("player", "lockstep:=true", "rate:=0") as player,
     ):
         try:
             while player.poll() is None and inspector.poll() is None:

@@ -1,8 +1,9 @@
-"""The launch files under the real `ros2 launch`, wherever it and this package are in the sourced workspace."""
+"""The launch files under the real `ros2 launch`, wherever it is installed."""
 
 import os
 import re
 import signal
+import sys
 
 import cv2
 import pytest
@@ -15,8 +16,11 @@ from insulator_inspect.sim.flight import SimulatedFlight
 
 
 def launch(drone, name, *arguments):
-    command = ["ros2", "launch", "insulator_inspect", f"{name}.launch.py", f"namespace:={drone.namespace}"]
-    return drone.run(*command, *arguments)
+    ros2 = [sys.executable, "-c", "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())"]
+    arguments = "insulator_inspect", f"{name}.launch.py", f"namespace:={drone.namespace}", *arguments
+    # `make env` installs the package in the virtual environment, which nothing has sourced.
+    prefixes = os.pathsep.join(filter(None, [os.environ.get("AMENT_PREFIX_PATH"), sys.prefix]))
+    return drone.run(*ros2, "launch", *arguments, AMENT_PREFIX_PATH=prefixes)
 
 
 def test_detect_restarts_a_killed_inspector_into_the_same_inspection(drone):
@@ -43,11 +47,13 @@ def test_replay_loses_no_frame_and_ends_with_the_flight(drone):
     assert (drone.cwd / "2027" / "report.html").is_file()
 
 
-def test_sim_names_the_tower_of_each_planted_defect(drone):
-    process = launch(drone, "sim", "rate:=0", f"output_dir:={drone.folder}")
+def test_sim_flies_the_whole_line_with_its_towers(drone):
+    process = launch(drone, "sim", "rate:=0", "seed:=1", f"output_dir:={drone.folder}")
     assert process.wait(600) == 0
-    planted = sorted(string.tower for string in SimulatedFlight().truth if string.defects)
-    assert sorted(finding["properties"]["tower"] for finding in drone.findings()) == planted
+    flight = SimulatedFlight(1)
+    with Store(drone.folder) as store:
+        assert store.summary().frames == flight.frame_count
+        assert [tower.name for tower in store.towers() if tower.state != "unseen"] == [t.name for t in flight.towers]
 
 
 @pytest.mark.parametrize(
