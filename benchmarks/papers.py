@@ -1,7 +1,7 @@
 """Train and score the papers' networks beside the default model, or time them.
 
     python benchmarks/papers.py CORPUS --out runs          # the papers' own schedules: hours on a GPU
-    python benchmarks/papers.py CORPUS --out runs --short  # the budget of docs/papers.md
+    python benchmarks/papers.py CORPUS --out runs --short  # a few thousand steps each
     python benchmarks/papers.py CORPUS --shipped           # only score the shipped models
     python benchmarks/papers.py --latency                  # only time every network
 
