@@ -11,8 +11,9 @@ import math
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,7 @@ from insulator_inspect.geo.rotations import from_euler
 from insulator_inspect.inspection.store import Feature, Store, is_finding
 from insulator_inspect.sim.bag import write_towers
 from insulator_inspect.sim.flight import STANDARD, START_NS, SimulatedFlight, TrueString
+from insulator_inspect.sim.plan import Plan
 from insulator_inspect.sim.sensors import HEADING_BIAS, PLAIN_GNSS, RTK
 from insulator_inspect.sim.truth import TruthDetector
 
@@ -86,6 +88,7 @@ class Score:
             "Alert, median / 95th pct.": "{:.2f} / {:.2f} s".format(
                 *np.percentile(self.delays_s or [math.nan], [50, 95])
             ),
+            "Within 1 s": f"{np.mean(np.less_equal(self.delays_s or [math.nan], 1)):.0%}",
             "Looks a frame": f"{counts['looks'] / counts['frames']:.2f}",
         }
 
@@ -96,9 +99,10 @@ def shown(flight: SimulatedFlight, feature: Feature) -> TrueString | None:
     return flight.string_at(int(evidence["source"].rpartition("@")[2]), evidence["box"])
 
 
-def first_clear_views_s(flight: SimulatedFlight) -> dict[TrueString, float]:
+@cache
+def first_clear_views_s(plan: Plan) -> dict[TrueString, float]:
     """When each defective string was first whole in the picture, large enough, and with its defect showing."""
-    times: dict[TrueString, float] = {}
+    flight, times = SimulatedFlight(**asdict(plan)), dict[TrueString, float]()
     for number in range(flight.frame_count):
         true = flight.true_boxes(number)
         for row in {row for row in true.parents.tolist() if row >= 0 and true.assessed[row]}:
@@ -132,7 +136,7 @@ def fly(flight: SimulatedFlight, detector: Detector | TruthDetector, score: Scor
     counts["right tower"] += len(reported - {string for finding, string in true if finding["tower"] != string.tower})
     counts["doubled"] += len(true) - len(reported)
     counts["false"] += len(findings) - len(true)
-    clear_s = first_clear_views_s(flight)
+    clear_s = dict(first_clear_views_s(flight.plan))
     for alert in alerts:
         if (string := shown(flight, alert)) in clear_s:
             alert_s = datetime.fromisoformat(alert["properties"]["revised"].replace("Z", "+00:00")).timestamp()

@@ -34,10 +34,13 @@ def best_ray(rays: Array) -> Array:
     return rays[np.argsort(rays["size"], kind="stable")[[len(rays) * 2 // 3]]]
 
 
-def locate(rays: Array, datum: str, length: Length, separate: bool = False) -> Place:
-    """By triangulation, a measured range, apparent size or the drone's position, whichever comes first."""
+def locate(rays: Array, datum: str, length: Length, box_std: float = 0.0) -> Place:
+    """By triangulation, a measured range, apparent size or the drone's position, whichever comes first.
+
+    `box_std` is the share by which a box may be longer or shorter than its string.
+    """
     whole = rays[rays["direction"].any(axis=1) & (rays["cut"] == 0)]
-    if place := triangulate(whole, datum, length, separate):
+    if place := triangulate(whole, datum, length):
         return place
     ray = best_ray(rays)
     size, range_m = float(ray["size"][0]), float(ray["range_m"][0])
@@ -49,7 +52,7 @@ def locate(rays: Array, datum: str, length: Length, separate: bool = False) -> P
     # A laser easily slips past a thin string and measures the ground behind it.
     if 0.3 * depth_m < range_m < 3 * depth_m:
         return _along(ray, range_m, RANGE_STD_M, "range", datum, Length(size * range_m, 0))
-    place = _along(ray, depth_m, depth_m * CUT_STD * ray["cut"][0], "size", datum, length)
+    place = _along(ray, depth_m, depth_m * math.hypot(box_std, CUT_STD * ray["cut"][0]), "size", datum, length)
     return replace(place, reach=ray["direction"][0] * depth_m)
 
 

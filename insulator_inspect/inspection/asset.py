@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from insulator_inspect.core.arrays import Array
 from insulator_inspect.geo.line import Line
 from insulator_inspect.geo.locator import at_tower, best_ray, fuse
 from insulator_inspect.geo.place import Place
 from insulator_inspect.geo.rays import from_rows, to_rows
 from insulator_inspect.geo.triangulation import triangulate
 from insulator_inspect.inspection.evidence import Evidence
-from insulator_inspect.inspection.looks import Look, Verdict, judge
+from insulator_inspect.inspection.looks import Verdict, judge
 from insulator_inspect.inspection.severity import SeverityRule
 from insulator_inspect.inspection.sighting import Sighting
 from insulator_inspect.inspection.store import Feature, is_finding
@@ -24,7 +22,6 @@ from insulator_inspect.inspection.timeline import rfc3339
 
 SCHEMA = 1
 MAX_SIGHTINGS = 12
-SAME_SIDE_RAD = math.radians(45)
 WEAK_PARALLAX = "the views are too few or too much alike to triangulate"
 
 
@@ -54,27 +51,17 @@ class Asset:
         """Bound the memory of a string that is seen again and again, keeping what shows a defect or places it."""
 
         def worth(sighting: Sighting) -> tuple[bool, bool, bool, int]:
-            shows_defect = judge([sighting.looks], final=True).condition == "flagged"
+            shows_defect = judge(sighting.looks, final=True).condition == "flagged"
             return not sighting.ended, shows_defect, bool(sighting.place and sighting.place.measured), sighting.views
 
         while len(self.sightings) > MAX_SIGHTINGS:
             self.sightings.remove(min(reversed(self.sightings), key=worth))
 
     def verdict(self) -> Verdict:
-        sides: list[tuple[Array, dict[object, Look]]] = []
-        for sighting in self.sightings:
-            sight = sighting.sight
-            same = (
-                looks
-                for side, looks in sides
-                if side @ sight > math.cos(SAME_SIDE_RAD) or not (side @ side) * (sight @ sight)
-            )
-            if (looks := next(same, None)) is None:
-                sides.append((sight, looks := {}))
-            # A frame that is seen twice has one vote.
-            looks |= {(sighting.reel.stream, look.tick_ns): look for look in sighting.looks}
+        # A frame that is seen twice has one vote.
+        looks = {(s.reel.stream, look.tick_ns): look for s in self.sightings for look in s.looks}
         final = any(sighting.ended and sighting.looks for sighting in self.sightings)
-        return judge([list(looks.values()) for _, looks in sides], self.announced, final)
+        return judge(list(looks.values()), self.announced, final)
 
     def anchors(self) -> list[Place]:
         """Its places to match others against: each sighting's, and the one that they fix only together."""

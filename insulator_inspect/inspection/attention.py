@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 
 from insulator_inspect.core.arrays import Array, Picture
-from insulator_inspect.inspection.looks import Look, judge
+from insulator_inspect.inspection.looks import judge
 from insulator_inspect.inspection.shot import Shot
+from insulator_inspect.inspection.sighting import Sighting
 
 LOOKS_A_FRAME, LOOKS_A_SECOND = 1 / 8, 3.0
 """The budget grows by the greater of the two."""
@@ -20,6 +21,8 @@ SAVED_LOOKS = 40
 """Enough for a tower full of strings to come into view at once."""
 SPACING_S = 0.12
 """Looks closer together would repeat each other's mistakes."""
+CHECK_S = 0.7
+"""A finding is checked again once what lay behind the string has moved on."""
 PATIENCE_S = 0.5
 """How long to wait for a string to come clear of the picture's edge and of other strings."""
 SECOND_LOOK_S, BACKOFF, PASSING_BACKOFF = 0.35, 8, 1.2
@@ -50,7 +53,6 @@ class _Record:
     wait_s: float = SECOND_LOOK_S
     detail: float = 0.0
     sharpness: float = 0.0
-    sight: Array | None = None
     doubts: int = 0
     in_doubt: bool = False
     assessed: bool = False
@@ -62,9 +64,8 @@ class Attention:
         self._budget = float(SAVED_LOOKS)
         self._smallest_assessed = math.inf
         self._records: dict[int, _Record] = {}
-        self._sights: dict[int, Array] = {}
 
-    def choose(self, shot: Shot, limit: int) -> list[int]:
+    def choose(self, shot: Shot, sightings: Mapping[int, Sighting], limit: int) -> list[int]:
         """Which of the frame's strings to look at."""
         self._budget = min(self._budget + max(LOOKS_A_FRAME, LOOKS_A_SECOND * shot.step_s), SAVED_LOOKS)
         # Doubts are settled on credit; mere improvements leave enough for the next tower.
@@ -72,17 +73,15 @@ class Attention:
         wishes = []
         for index, track in enumerate(shot.tracks):
             record = self._records.get(track) or self._records.setdefault(track, _Record(shot.time_s))
-            reason = self._reason(record, shot, index)
+            reason = self._reason(record, sightings[track], shot, index)
             if reason is not None and self._budget >= floors[reason]:
                 wishes.append((reason, record.looked_s, -shot.details[index], index))
         chosen = [wish[-1] for wish in sorted(wishes)[:limit]]
         self._budget -= len(chosen)
         return chosen
 
-    def looked(self, shot: Shot, index: int, looks: Sequence[Look]) -> None:
-        """`looks` are all of that string's track, this one last."""
-        track = shot.tracks[index]
-        record = self._records[track]
+    def looked(self, shot: Shot, index: int, sighting: Sighting) -> None:
+        record, looks = self._records[shot.tracks[index]], sighting.looks
         if looks[-1].assessed:
             record.assessed = True
             self._smallest_assessed = min(self._smallest_assessed, shot.lengths[index])
@@ -91,28 +90,22 @@ class Attention:
             passing = not record.assessed and shot.lengths[index] >= self._smallest_assessed
             record.wait_s *= PASSING_BACKOFF if passing else BACKOFF
         record.doubts = record.doubts + 1 if record.in_doubt else 0
-        record.confirmed = judge([looks], record.confirmed).defects.keys()
+        before, record.confirmed = record.confirmed, judge(looks, record.confirmed).defects.keys()
+        if record.confirmed and not before:
+            record.wait_s = CHECK_S
         lately = {label for look in looks[-2:] for label in look.defects}
         contradicted = looks[-1].assessed and any(label not in looks[-1].defects for label in record.confirmed)
         record.in_doubt = record.doubts < MAX_DOUBTS and (contradicted or not lately.issubset(record.confirmed))
         record.looked_s = record.checked_s = shot.time_s
         record.detail = max(record.detail, shot.details[index])
         record.sharpness = max(record.sharpness, sharpness(shot.frame.image, shot.boxes[index]))
-        record.sight = self._sights.get(track)
-
-    def sighted(self, track: int, direction: Array) -> None:
-        """Note the direction in which a string was last seen."""
-        if record := self._records.get(track):
-            self._sights[track] = direction
-            record.sight = direction if record.sight is None else record.sight
 
     def forget(self, track: int) -> None:
         self._records.pop(track, None)
-        self._sights.pop(track, None)
 
-    def _reason(self, record: _Record, shot: Shot, index: int) -> Reason | None:
+    def _reason(self, record: _Record, sighting: Sighting, shot: Shot, index: int) -> Reason | None:
         waited_s, detail = shot.time_s - record.looked_s, shot.details[index]
-        if waited_s < SPACING_S or shot.lengths[index] < MIN_LENGTH_PX:
+        if waited_s < (CHECK_S / 2 if record.confirmed else SPACING_S) or shot.lengths[index] < MIN_LENGTH_PX:
             return None
         clear = detail == shot.lengths[index]
         if not record.detail:
@@ -129,9 +122,9 @@ class Attention:
             return Reason.NEW if detail > 2 * record.detail or not record.assessed else Reason.BETTER
         if detail < 0.6 * record.detail:
             return None
-        sight = self._sights.get(shot.tracks[index])
-        turned = sight is not None and record.sight is not None and sight @ record.sight < math.cos(steps * TURNED_RAD)
-        if (waited_s >= record.wait_s and not record.confirmed) or (clear and turned):
+        earlier = sighting.looks[-1].sight
+        turned = earlier and math.dist(sighting.sight, earlier) > steps * TURNED_RAD
+        if waited_s >= record.wait_s or (clear and turned):
             return Reason.BETTER
         if shot.time_s - record.checked_s >= 2 * PATIENCE_S:
             record.checked_s = shot.time_s

@@ -36,6 +36,10 @@ class Match:
     double: Asset | None = None
     """A second asset that it surely is, and so a second entry for the same string."""
 
+    def may_be_listed(self, defects: Collection[str]) -> bool:
+        """Whether a rival is already a finding with these defects."""
+        return any(set(defects) <= set(rival.announced) for rival in self.rivals)
+
 
 def by_frames(sighting: Sighting, assets: Iterable[Asset]) -> Asset | None:
     """The asset that an earlier run, or an earlier round of a loop, saw in the same boxes of the same frames."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median_low
 from typing import Literal
@@ -11,6 +12,7 @@ CONFIRMING = 3
 """The looks at a video that make a defect a finding."""
 AS_GOOD = 0.8
 """A look at this share of the detail of those that saw a defect should have seen it too."""
+SAME_SIDE_RAD = math.radians(25)
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,11 @@ class Look:
     """The scores of each label's boxes."""
     weight: int = 1
     """How many looks its defects count for: a strong photo needs no second."""
+    sight: Sequence[float] = ()
+    """The direction in which it looked, if known."""
+
+    def is_from_side_of(self, other: Look) -> bool:
+        return not (self.sight and other.sight) or math.dist(self.sight, other.sight) < SAME_SIDE_RAD
 
 
 @dataclass(frozen=True)
@@ -39,27 +46,26 @@ class Verdict:
         return [label for label, number in self.defects.items() for _ in range(number)]
 
 
-def judge(sides: Iterable[Sequence[Look]], announced: Collection[str] = (), final: bool = False) -> Verdict:
-    """Weigh the looks from each side of a string apart, since damage may show from one side only.
-
-    What is `announced` takes more to refute than to doubt. Once looks are `final`, two that agree are enough.
-    """
+def judge(looks: Sequence[Look], announced: Collection[str] = (), final: bool = False) -> Verdict:
+    """What is `announced` takes more to refute than to doubt. Once looks are `final`, two that agree are enough."""
     seen: dict[str, list[list[float]]] = {}
-    assessed = doubtful = False
-    for looks in sides:
-        assessed |= any(look.assessed for look in looks)
-        for label in {label for look in looks for label in look.defects}:
-            hits = [look for look in looks if label in look.defects]
-            votes, detail = sum(look.weight for look in hits), median_low(look.detail for look in hits)
-            misses = sum(
-                look.assessed and label not in look.defects and look.detail >= AS_GOOD * detail for look in looks
-            )
-            enough = votes >= CONFIRMING or (votes == 2 and final and not misses)
-            if enough and (misses < 2 * votes if label in announced else misses <= votes):
-                seen.setdefault(label, []).extend(look.defects[label] for look in hits)
-            else:
-                doubtful |= votes > misses
+    doubtful = False
+    for label in {label for look in looks for label in look.defects}:
+        hits = [look for look in looks if label in look.defects]
+        votes, detail = sum(look.weight for look in hits), median_low(look.detail for look in hits)
+        # Damage may show from one side only, and only from near.
+        misses = sum(
+            any(map(look.is_from_side_of, hits))
+            for look in looks
+            if look.assessed and label not in look.defects and look.detail >= AS_GOOD * detail
+        )
+        enough = votes >= CONFIRMING or (votes == 2 and final and not misses)
+        if enough and misses <= votes + (label in announced):
+            seen[label] = [look.defects[label] for look in hits]
+        else:
+            doubtful |= votes > misses
     if not seen:
+        assessed = any(look.assessed for look in looks)
         return Verdict("healthy" if assessed and not doubtful else "not_assessed", {})
     counts = {label: median_low(map(len, hits)) for label, hits in sorted(seen.items())}
     return Verdict("flagged", counts, max(fmean(map(max, hits)) for hits in seen.values()))

@@ -33,8 +33,8 @@ RAY_STEP_S = 0.12
 """Rays closer in time than this add cost but no baseline."""
 WAIT_S = 1.1
 """How long a frame waits for the pose that follows it."""
-REVIEW_S = 0.5
-"""How often a new finding is located again; less often as it settles."""
+REVIEW_S, SETTLED_REVIEW_S = 0.7, 3.0
+"""How often a finding in view is located again: at first, and later."""
 LOG_S = 0.5
 HOLD_S = 4.0
 """How long a confirmed defect may wait to be told from one that is already on the list."""
@@ -53,7 +53,7 @@ class _Observation:
     calibration: Calibration | None
     boxes: Array
     cut: list[bool]
-    sightings: dict[int, Sighting]
+    sightings: list[Sighting]
 
 
 class Observer:
@@ -88,7 +88,7 @@ class Observer:
         if fresh or shot.time_s - self._observed_s >= RAY_STEP_S:
             self._observed_s = shot.time_s
             calibration = self.lens.calibration(width, height, frame.calibration)
-            sightings = {track: self._sightings[track] for track in shot.tracks}
+            sightings = [self._sightings[track] for track in shot.tracks]
             self._waiting.append(
                 _Observation(shot.time_s, moment, frame.pose, calibration, shot.boxes, shot.cut, sightings)
             )
@@ -130,7 +130,9 @@ class Observer:
         settings, photographer = self.poses.settings, Photographer(shot)
         if shot.frame.still:
             chosen = list(range(len(shot.rows)))
-        elif chosen := self._attention.choose(shot, len(shot.rows) if shot.sparse else settings.looks_per_frame):
+        elif chosen := self._attention.choose(
+            shot, self._sightings, len(shot.rows) if shot.sparse else settings.looks_per_frame
+        ):
             shot.found = self._detector.examine(shot.frame.image, shot.found, shot.rows[chosen])
         self.counters["looks"] += len(chosen)
         for index, track in enumerate(shot.tracks):
@@ -138,7 +140,7 @@ class Observer:
             if index in chosen:
                 sighting.add_look(look := shot.look(index, settings.still_score))
                 if not shot.frame.still:
-                    self._attention.looked(shot, index, sighting.looks)
+                    self._attention.looked(shot, index, sighting)
                 if look.defects or sighting in self._reviews:
                     self._reviews[sighting] = self._reviews.get(sighting, (shot.time_s,))[0], shot.time_s
                 _keep_evidence(sighting, shot, index, photographer)
@@ -159,7 +161,7 @@ class Observer:
             self.problems = problems = problems | ({} if seen.calibration else {"calibration": self.lens.problem})
             self._logbook.count_problems(problems)
             note = next((problems[key] for key in CAUSES if key in problems), "")
-            for sighting in seen.sightings.values():
+            for sighting in seen.sightings:
                 sighting.notes[note] = sighting.notes.get(note, 0) + 1
             if pose:
                 self._add_rays(seen, pose)
@@ -175,12 +177,8 @@ class Observer:
             pose, seen.calibration, seen.boxes, np.array(seen.cut), seen.moment.stamp_ns / SECOND, self.poses.settings
         )
         datum = "" if pose.fix.height_m is None else pose.fix.datum
-        for (track, sighting), row, direction in zip(
-            seen.sightings.items(), to_rows(rays), rays["direction"], strict=True
-        ):
-            sighting.add_ray(datum, row)
-            if pose.enu_from_camera is not None and seen.calibration:
-                self._attention.sighted(track, direction)
+        for sighting, row, sight in zip(seen.sightings, to_rows(rays), rays["direction"].tolist(), strict=True):
+            sighting.add_ray(datum, row, sight)
 
     def _end(self, tracks: list[int]) -> None:
         for track in tracks:
@@ -195,8 +193,9 @@ class Observer:
             # A first alert without a position, when one is a moment away, would only be followed by a second.
             posed = sighting.notes or not self._waiting
             if now_s >= due_s and posed:
-                self._reviews[sighting] = suspected_s, now_s + min(max(REVIEW_S, (now_s - suspected_s) / 2), HOLD_S)
-                self._register.review(sighting, self._sightings.values(), may_wait=now_s - suspected_s < HOLD_S)
+                may_wait = now_s - suspected_s < HOLD_S
+                self._reviews[sighting] = suspected_s, now_s + (REVIEW_S if may_wait else SETTLED_REVIEW_S)
+                self._register.review(sighting, self._sightings.values(), may_wait)
 
 
 def _keep_evidence(sighting: Sighting, shot: Shot, index: int, photographer: Photographer) -> None:

@@ -55,12 +55,12 @@ class Register:
         """Announce what a track in view has confirmed, or what has changed since."""
         asset = self._assets.get(sighting)
         if asset is None:
-            defects = judge([sighting.looks]).defects
+            defects = judge(sighting.looks).defects
             if not defects:
                 return
             match = self._identify(sighting, defects, in_view)
             # Better a moment's delay than a second alert for a string that is already on the list.
-            if may_wait and any(set(defects) & set(rival.announced) for rival in match.rivals):
+            if may_wait and match.may_be_listed(defects):
                 return
             asset = self._assets[sighting] = match.asset or self._new_asset()
             asset.add(sighting)
@@ -69,13 +69,13 @@ class Register:
     def settle(self, sighting: Sighting, in_view: Collection[Sighting]) -> None:
         """Give a finished sighting its asset."""
         asset = self._assets.pop(sighting, None)
-        defects = judge([sighting.looks], asset.announced if asset else (), final=True).defects
+        defects = judge(sighting.looks, asset.announced if asset else (), final=True).defects
         sighting.end(defects)
         if not (asset or defects) and _is_negligible(sighting):
             return
         if asset is None or asset.sightings == [sighting]:
             match = self._identify(sighting, defects, in_view, asset)
-            if not (asset or defects or match.asset) and _is_ghost(sighting, match):
+            if not (asset or match.asset) and _is_ghost(sighting, defects, match):
                 return
             known = self._merge(match.asset, match.double) if match.asset and match.double else match.asset
             if asset is None:
@@ -186,13 +186,16 @@ class Register:
 def _is_negligible(sighting: Sighting) -> bool:
     first_ns, last_ns = sighting.span_ns
     fleeting = sighting.views < FLEETING_VIEWS or (sighting.blank and last_ns - first_ns < GLIMPSE_NS)
+    fleeting |= bool(sighting.brief and sighting.place and sighting.place.method == "size")
     return sighting.sliver or (fleeting and not sighting.sparse)
 
 
-def _is_ghost(sighting: Sighting, match: identity.Match) -> bool:
+def _is_ghost(sighting: Sighting, defects: Collection[str], match: identity.Match) -> bool:
     """Whether it says little, and is probably a known string although it cannot be told which."""
     if sighting.sparse:
         return sighting.blank and not sighting.suspect and match.known > 0.5
+    if defects:
+        return sighting.brief and match.may_be_listed(defects)
     return bool(match.rivals) and (sighting.blank or not (sighting.place and sighting.place.measured))
 
 

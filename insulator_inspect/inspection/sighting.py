@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from insulator_inspect.inspection.tracker import EDGE
 MAX_RAYS, MAX_TRAIL, MAX_LOOKS = 32, 16, 32
 """What is kept of a track of any length."""
 SLIVER = 0.1
+BRIEF_NS, BRIEF_BOX_STD = 10**9, 0.3
+"""A track as short as this is often of a box that held part of a string, or two."""
 
 
 @dataclass(eq=False)
@@ -40,6 +43,8 @@ class Sighting:
     """Rows of `RAY`, by height datum."""
     notes: dict[str, int] = field(default_factory=dict)
     """How often its poses lacked what; the empty note counts those that lacked nothing."""
+    sight: Sequence[float] = ()
+    """The direction in which it was last seen, if known."""
     ended: bool = False
     _place: Place | None = None
 
@@ -54,11 +59,15 @@ class Sighting:
             del self.trail[1:-1:2]
 
     def add_look(self, look: Look) -> None:
-        self.looks.append(look)
+        self.looks.append(replace(look, sight=self.sight))
         if len(self.looks) > MAX_LOOKS:
             self.looks.remove(min(self.looks[:-2], key=lambda old: old.detail))
 
-    def add_ray(self, datum: str, row: Array) -> None:
+    def add_ray(self, datum: str, row: Array, sight: Sequence[float]) -> None:
+        if any(sight):
+            if not self.sight:
+                self.looks = [replace(look, sight=sight) for look in self.looks]
+            self.sight = sight
         rows = self.rays.setdefault(datum, [])
         rows.append(row)
         self._place = None
@@ -87,7 +96,11 @@ class Sighting:
     @property
     def blank(self) -> bool:
         """Whether it says nothing of the string's condition."""
-        return judge([self.looks], final=True).condition == "not_assessed"
+        return judge(self.looks, final=True).condition == "not_assessed"
+
+    @property
+    def brief(self) -> bool:
+        return self.span_ns[1] - self.span_ns[0] < BRIEF_NS
 
     @property
     def suspect(self) -> bool:
@@ -115,14 +128,8 @@ class Sighting:
     def place(self) -> Place | None:
         if self._place is None and self.rays:
             datum, rays = self.main_rays
-            self._place = locate(rays, datum, self.length)
+            self._place = locate(rays, datum, self.length, BRIEF_BOX_STD * (self.brief and not self.sparse))
         return self._place
-
-    @property
-    def sight(self) -> Array:
-        """The direction of its middle ray; zero if unknown."""
-        rows = max(self.rays.values(), key=len, default=None)
-        return from_rows(rows[len(rows) // 2])["direction"][0] if rows else np.zeros(3)
 
     def shared_ns(self, other: Sighting) -> int:
         """For how long both were in view; negative if never."""

@@ -85,6 +85,16 @@ def test_damage_that_shows_from_one_side_only_stays_a_finding(world, inspect):
     assert outcome.conditions == ["flagged"] + ["healthy"] * 5
 
 
+def test_damage_that_turns_out_of_sight_within_one_track_stays_a_finding(world, inspect):
+    world.add(0, 20, 30, defects=("flashover",))
+    world.sees = lambda _, label, time_s: label is None or time_s < 3
+    angles = np.radians(np.arange(0, 300, 1.5))
+    arcs = [(-20 * np.sin(angle), 20 - 20 * np.cos(angle), 30) for angle in angles]
+    steps = (world.fly(arcs[n], arcs[n], np.degrees(angles[n]), 0.1, n / 10) for n in range(len(arcs)))
+    outcome = inspect(event for step in steps for event in step)
+    assert (outcome["defects"], outcome["views"]) == (["flashover"], 200)
+
+
 @pytest.mark.parametrize("hidden_s", [0.5, 1.6])
 def test_a_string_that_is_hidden_for_a_while_stays_one_finding(world, inspect, hidden_s):
     world.add_tower(b=MISSING, e=MISSING)
