@@ -22,6 +22,7 @@ from insulator_inspect.training.stage import Stage
 
 _SAVE_EVERY_S = 30
 _LOG_EVERY = 10
+_BAR = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ class History:
     step: int = 0
     seconds: float = 0.0
     losses: list[tuple[int, float]] = field(default_factory=list)
+
+    def progress(self, stage: Stage, effort: Effort) -> float:
+        return min(1.0, max(self.step / stage.steps, self.seconds / effort.seconds))
 
 
 def fit(network: Network, stage: Stage, sampler: Sampler, effort: Effort, checkpoint: Path, about: Any) -> History:
@@ -73,10 +77,11 @@ def fit(network: Network, stage: Stage, sampler: Sampler, effort: Effort, checkp
         pin_memory=on_gpu,
     )
     started, saved_at = time.monotonic() - history.seconds, history.seconds
-    with tqdm(desc=stage.role, total=1000, bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}") as bar:
+    shown = int(1000 * history.progress(stage, effort))
+    with tqdm(desc=stage.role, total=1000, initial=shown, bar_format=_BAR) as bar:
         for pictures, targets in loader:
-            progress = max(history.step / stage.steps, history.seconds / effort.seconds)
-            bar.update(int(min(progress, 1) * 1000) - bar.n)
+            progress = history.progress(stage, effort)
+            bar.update(int(1000 * progress) - bar.n)
             if progress >= 1:
                 break
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
