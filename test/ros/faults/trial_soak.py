@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 FRAMES = int(os.environ.get("SOAK_FRAMES", 100_000))
-PLAN = {"tower_count": FRAMES // 50, "width": 640, "height": 360, "distance_m": 12}
+PLAN = {"tower_count": FRAMES // 50, "width": 640, "height": 360, "distance_m": 12, "defect_share": 0.05}
 
 
 def usage(process):
