@@ -20,6 +20,7 @@ VOLUME_M3 = 4.5**3
 """The room that a string has to itself on a tower."""
 GATE = 16.3
 """The chi-square that one true pair in a thousand exceeds."""
+HYPOTHESES = 24
 PATTERN_ODDS = 4.0
 """Once one string of a view is known, its companions have most likely been seen too."""
 COPY_ODDS = 0.15
@@ -92,7 +93,8 @@ def chances(strings: Sequence[Place], known: Sequence[Place], odds: Array) -> Ar
     """
     gaps = Gaps.between(strings, known)
     alone = odds * _likelihood_ratios(gaps.vectors, gaps.covariances)
-    rows, columns = np.nonzero((gaps.chi_squares() < GATE) & (odds > 0))
+    likeliest = np.argsort(-alone, axis=None, kind="stable")[:HYPOTHESES]
+    rows, columns = np.unravel_index(likeliest[alone.flat[likeliest] > 0], alone.shape)
 
     # A hypothesis is a pairing; it brings a shift with it, under which every other string may find a partner too.
     links = gaps.common @ gaps.common[rows, columns].swapaxes(1, 2)[:, None, None]

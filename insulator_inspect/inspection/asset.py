@@ -48,14 +48,21 @@ class Asset:
         self.sightings = [*(() if self.dormant else self.sightings), *sightings]
 
     def prune(self) -> None:
-        """Bound the memory of a string that is seen again and again, keeping what shows a defect or places it."""
+        """Bound the memory of a string that is seen again and again.
+
+        What shows a defect or places it is kept, and else the latest, whose GNSS error the next view will share.
+        """
+        if len(self.sightings) <= MAX_SIGHTINGS:
+            return
+        shown = self.evidence(self.verdict())
 
         def worth(sighting: Sighting) -> tuple[bool, bool, bool, int]:
+            needed = not sighting.ended or any(evidence is shown for evidence in sighting.evidence)
             shows_defect = judge(sighting.looks, final=True).condition == "flagged"
-            return not sighting.ended, shows_defect, bool(sighting.place and sighting.place.measured), sighting.views
+            return needed, shows_defect, bool(sighting.place and sighting.place.measured), sighting.views
 
         while len(self.sightings) > MAX_SIGHTINGS:
-            self.sightings.remove(min(reversed(self.sightings), key=worth))
+            self.sightings.remove(min(self.sightings, key=worth))
 
     def verdict(self) -> Verdict:
         # A frame that is seen twice has one vote.

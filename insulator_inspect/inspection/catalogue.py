@@ -19,7 +19,7 @@ CELL_M = 60.0
 """Assets within half of this of a place are always found."""
 TICK_BITS = 35
 """Frames are looked up in spans of about half a minute."""
-HELD = 96
+HELD, NEWEST = 64, 400
 
 
 def frame_keys(stream: str, first_ns: int, last_ns: int) -> list[str]:
@@ -37,6 +37,8 @@ class Catalogue:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._held: OrderedDict[str, Asset] = OrderedDict()
+        self._crowd = 0
+        """How many were near the last places asked for; the next will most likely need them too."""
         self._changes: dict[str, int] = {}
         self._ids: dict[str, list[str]] = {}
         for asset_id, keys in store.rows("SELECT asset, keys FROM states ORDER BY asset"):
@@ -53,17 +55,24 @@ class Catalogue:
         return sorted(keys)
 
     def near(self, place: Place) -> list[Asset]:
-        return self.under(_cells(place, [-0.5, 0.5]))
+        cells = _cells(place, [-0.5, 0.5])
+        self._crowd = max(min(len(self.ids(cells)), NEWEST), self._crowd - 1)
+        return self.under(cells)
 
     def in_frames_of(self, sighting: Sighting) -> list[Asset]:
-        return self.under(frame_keys(sighting.reel.stream, *sighting.span_ns))
+        """Those of the moments before included."""
+        first_ns, last_ns = sighting.span_ns
+        return self.under(frame_keys(sighting.reel.stream, first_ns - (1 << TICK_BITS), last_ns))
 
     def under(self, keys: Iterable[str]) -> list[Asset]:
-        """Keys are never taken back, so some of these may no longer be there."""
-        return [asset for asset in map(self.get, self.ids(keys)) if asset.sightings]
+        """The newest only. Keys are never taken back, so some of these may no longer be there."""
+        return [asset for asset in map(self.get, self.ids(keys)[-NEWEST:]) if asset.sightings]
 
     def ids(self, keys: Iterable[str] | None = None) -> list[str]:
-        return sorted({name for key in (self._ids if keys is None else keys) for name in self._ids.get(key, ())})
+        return sorted(
+            {name for key in (self._ids if keys is None else keys) for name in self._ids.get(key, ())},
+            key=lambda name: (len(name), name),
+        )
 
     def get(self, asset_id: str) -> Asset:
         if asset_id not in self._held:
@@ -76,7 +85,7 @@ class Catalogue:
 
     def release(self, stored_change: int) -> None:
         """Let go of the assets used longest ago, unless they are in view or not yet safe in the store."""
-        for asset in list(self._held.values())[:-HELD]:
+        for asset in list(self._held.values())[: -HELD - self._crowd]:
             if self._changes.get(asset.id, 0) <= stored_change and all(part.ended for part in asset.sightings):
                 del self._held[asset.id]
                 self._changes.pop(asset.id, None)

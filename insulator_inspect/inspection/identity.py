@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -23,7 +24,9 @@ TWIN_M = 0.8
 """Two boxes in one frame are one string only if both are measured to be this close."""
 NEIGHBOUR_M = 3.0
 TOGETHER_NS = 10**8
-COMPANIONS, COMPANION_M, PASS_S = 8, 30.0, 20.0
+RIVALS, COMPANIONS = 6, 8
+"""As many as are weighed, so that the hundredth photo of a tower costs little more than the tenth."""
+COMPANION_M, PASS_S = 30.0, 20.0
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,29 @@ class Match:
 
 
 def by_frames(sighting: Sighting, assets: Iterable[Asset]) -> Asset | None:
-    """The asset that an earlier run, or an earlier round of a loop, saw in the same boxes of the same frames."""
+    """The asset that an earlier run or round of a loop saw in the same boxes, or that a break interrupted."""
     distances = [
-        (sighting.distance(old), asset)
+        (_frame_distance(sighting, old), asset)
         for asset in assets
+        if sighting not in asset.sightings and not _taken(asset, sighting)
         for old in asset.sightings
-        if sighting.reel.repeats(old.reel) and not _taken(asset, sighting)
     ]
     distance, asset = min(distances, key=lambda pair: pair[0], default=(math.inf, None))
     return asset if distance < SAME_BOX else None
+
+
+def _frame_distance(sighting: Sighting, old: Sighting) -> float:
+    if sighting.reel.repeats(old.reel) and sighting.shared_ns(old) >= 0:
+        return sighting.distance(old)
+    # Where geometry cannot tell, an unmoved box in an unchanged picture can.
+    new_place, old_place = sighting.place, old.place
+    if (
+        new_place
+        and old_place
+        and (new_place.method != "drone" or math.dist(new_place.point, old_place.point) > NEIGHBOUR_M)
+    ):
+        return math.inf
+    return sighting.distance_after(old) if old.reel.stream == sighting.reel.stream else math.inf
 
 
 def by_place(
@@ -62,12 +79,14 @@ def by_place(
     if place is None or place.method == "drone" or not known:
         return Match()
     gaps = Gaps.between([place], [anchor for _, anchor in known])
+    chi_squares, vagueness = gaps.chi_squares()[0], gaps.vagueness()[0]
     # Each asset is judged by the one of its places that can be compared most closely.
     closest: dict[Asset, int] = {}
-    for index in np.argsort(gaps.vagueness()[0], kind="stable"):
+    for index in np.argsort(vagueness, kind="stable"):
         closest.setdefault(known[index][0], index)
-    fits = gaps.chi_squares()[0] < GATE
-    rivals = {asset: known[i][1] for asset, i in closest.items() if fits[i] and not _taken(asset, sighting)}
+    costs = chi_squares + np.log(vagueness)
+    fitting = (known[i] for i in sorted(closest.values(), key=costs.__getitem__) if chi_squares[i] < GATE)
+    rivals = dict(islice((pair for pair in fitting if not _taken(pair[0], sighting)), RIVALS))
     if not rivals:
         return Match()
 
@@ -83,21 +102,28 @@ def by_place(
         field = others | group | {rival: anchor}
         odds = np.array([[_odds(string, asset) for asset in field] for string in strings])
         odds[0] *= [SAME_DEFECT_ODDS if set(defects) & set(asset.announced) else 1 for asset in field]
-        for asset, chance in zip(field, chances(places, list(field.values()), odds), strict=True):
+        shares = dict(zip(field, chances(places, list(field.values()), odds).tolist(), strict=True))
+        for asset in field:
             if asset is rival or (asset in group and group[asset] is rivals.get(asset)):
-                best.setdefault(asset, float(chance))
+                best.setdefault(asset, _pooled(asset, shares, field))
     possible = sorted((asset for asset in best if best[asset] > POSSIBLE), key=best.__getitem__, reverse=True)
     if possible and best[possible[0]] > SURE:
-        first, *rest = (asset for asset in possible if asset is possible[0] or best[asset] > CERTAIN)
-        doubles = [
-            asset
-            for asset in rest[:1]
-            if not (first.dormant or asset.dormant or _distinct(first, rivals[first], asset, rivals[asset]))
-        ]
-        return Match(first, double=next(iter(doubles), None))
+        first, second = possible[0], possible[1] if possible[1:] and best[possible[1]] > CERTAIN else None
+        if second and (first.dormant or second.dormant or _distinct(first, rivals[first], second, rivals[second])):
+            second = None
+        return Match(first, double=second)
     # What was only glimpsed from afar holds no verdict that a wrong match could spoil.
     glimpsed = (asset for asset in possible if best[asset] > LIKELY and all(old.blank for old in asset.sightings))
     return Match(next(glimpsed, None), possible, sum(best.values()))
+
+
+def _pooled(asset: Asset, shares: Mapping[Asset, float], places: Mapping[Asset, Place]) -> float:
+    """Two measured entries for one string split its chance between them, and neither would ever be sure."""
+    if shares[asset] < LIKELY / 2 or not places[asset].measured:
+        return shares[asset]
+    others = (other for other in shares if other is not asset and shares[other] > POSSIBLE and places[other].measured)
+    doubles = (other for other in others if not _distinct(asset, places[asset], other, places[other]))
+    return shares[asset] + sum(shares[other] for other in doubles)
 
 
 def again(asset: Asset, near: Sequence[Asset]) -> Asset | None:
@@ -110,13 +136,13 @@ def again(asset: Asset, near: Sequence[Asset]) -> Asset | None:
 
 
 def _seen_with(anchor: Place, known: Sequence[tuple[Asset, Place]], photos: bool) -> dict[Asset, Place]:
-    """The place of each asset in the same pass or photo."""
-    pairs = [
-        (asset, other)
-        for asset, other in known
-        if abs(other.time_s - anchor.time_s) <= (0 if photos and not (anchor.measured and other.measured) else PASS_S)
-    ]
-    return dict(sorted(pairs, key=lambda pair: (pair[1].measured, -abs(pair[1].time_s - anchor.time_s))))
+    """The place of each asset in the same pass or photo; places fixed by many photos all go together."""
+    if photos and anchor.measured:
+        pairs = [(asset, other) for asset, other in known if other.measured]
+    else:
+        pairs = [pair for pair in known if abs(pair[1].time_s - anchor.time_s) <= (0 if photos else PASS_S)]
+    group = dict(sorted(pairs, key=lambda pair: (pair[1].measured, -abs(pair[1].time_s - anchor.time_s))))
+    return dict(sorted(group.items(), key=lambda pair: math.dist(pair[1].point, anchor.point))[: 2 * COMPANIONS])
 
 
 def _distinct(first: Asset, first_place: Place, second: Asset, second_place: Place) -> bool:
@@ -134,9 +160,8 @@ def _companions(sighting: Sighting, place: Place, recent: Iterable[Sighting]) ->
         if other is not sighting and other.reel == sighting.reel and other.shared_ns(sighting) >= 0
         if other.place and other.place.method == place.method
     }
-    return [other for other in sorted(distances, key=distances.__getitem__) if distances[other] < COMPANION_M][
-        :COMPANIONS
-    ]
+    nearest = sorted(distances, key=distances.__getitem__)[:COMPANIONS]
+    return [other for other in nearest if distances[other] < COMPANION_M]
 
 
 def _odds(sighting: Sighting, asset: Asset) -> float:

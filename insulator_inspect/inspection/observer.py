@@ -68,6 +68,8 @@ class Observer:
         self._tracker, self._attention = Tracker(), Attention()
         self._sightings: dict[int, Sighting] = {}
         self._waiting: deque[_Observation] = deque()
+        self._lost: list[int] = []
+        """Tracks that are over but for the poses of their last frames."""
         self._reviews: dict[Sighting, tuple[float, float]] = {}
         """For each track that has shown a defect: when it first did so, and when it is next reviewed."""
         self._reel: Reel | None = None
@@ -96,7 +98,8 @@ class Observer:
             self.flush()
         else:
             self._cast_rays(shot.time_s)
-            self._end(ended)
+            self._lost += ended
+            self._end_lost()
             self._review(shot.time_s)
 
         found = shot.found
@@ -107,7 +110,8 @@ class Observer:
     def flush(self) -> None:
         """End every track, with the poses that there are."""
         self._cast_rays(np.inf)
-        self._end(list(self._sightings))
+        self._lost = list(self._sightings)
+        self._end_lost()
         self._tracker.clear()
         self._observed_s = self._logged_s = -np.inf
 
@@ -121,7 +125,7 @@ class Observer:
                 length = self._register.typical_length(self.poses.settings.string_length_m)
                 self._sightings[track] = Sighting(shot.tick.reel, shot.frame.stamp_ns, length, shot.sparse)
             self._sightings[track].sparse |= shot.sparse
-            self._sightings[track].add_view(shot.tick.ns, [x0 / width, y0 / height, x1 / width, y1 / height])
+            self._sightings[track].add_view(shot.tick, [x0 / width, y0 / height, x1 / width, y1 / height])
         self.counters["strings"] += len(shot.tracks)
         self.counters["tracks"] += len(self._sightings) - known
         return ended, len(self._sightings) > known
@@ -180,9 +184,12 @@ class Observer:
         for sighting, row, sight in zip(seen.sightings, to_rows(rays), rays["direction"].tolist(), strict=True):
             sighting.add_ray(datum, row, sight)
 
-    def _end(self, tracks: list[int]) -> None:
-        for track in tracks:
+    def _end_lost(self) -> None:
+        for track in list(self._lost):
             sighting = self._sightings[track]
+            if any(sighting in seen.sightings for seen in self._waiting):
+                continue
+            self._lost.remove(track)
             self._register.settle(sighting, self._sightings.values())
             del self._sightings[track]
             self._reviews.pop(sighting, None)

@@ -151,6 +151,7 @@ class Register:
         kept, gone = sorted(assets, key=lambda asset: (not asset.announced, len(asset.id), asset.id))
         sightings = [sighting for asset in (kept, gone) if not asset.dormant for sighting in asset.sightings]
         kept.sightings, gone.sightings = sightings or kept.sightings, []
+        kept.prune()
         self._assets |= {sighting: kept for sighting, asset in self._assets.items() if asset is gone}
         self._store(gone, amended(gone.feature, status="merged", merged_into=kept.id))
         return kept

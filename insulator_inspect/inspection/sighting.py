@@ -15,12 +15,13 @@ from insulator_inspect.geo.place import Length, Place
 from insulator_inspect.geo.rays import from_rows, to_rows
 from insulator_inspect.inspection.evidence import Evidence
 from insulator_inspect.inspection.looks import Look, judge
-from insulator_inspect.inspection.timeline import Reel
+from insulator_inspect.inspection.timeline import Reel, Tick
 from insulator_inspect.inspection.tracker import EDGE
 
 MAX_RAYS, MAX_TRAIL, MAX_LOOKS = 32, 16, 32
 """What is kept of a track of any length."""
 SLIVER = 0.1
+SAME_SCENE_LEVELS = 2
 BRIEF_NS, BRIEF_BOX_STD = 10**9, 0.3
 """A track as short as this is often of a box that held part of a string, or two."""
 
@@ -45,15 +46,18 @@ class Sighting:
     """How often its poses lacked what; the empty note counts those that lacked nothing."""
     sight: Sequence[float] = ()
     """The direction in which it was last seen, if known."""
+    scenes: tuple[bytes, bytes] = b"", b""
+    """Thumbnails of its first and last frames."""
     ended: bool = False
     _place: Place | None = None
 
-    def add_view(self, tick_ns: int, box: list[float]) -> None:
+    def add_view(self, tick: Tick, box: list[float]) -> None:
+        self.scenes = self.scenes[0] if self.views else tick.scene, tick.scene
         # The last entry is provisional; those before it are evenly spaced, and thinned by half as they fill up.
         stride = 1 << (self.views // (2 * MAX_TRAIL)).bit_length()
         if self.views and (self.views - 1) % stride:
             self.trail.pop()
-        self.trail.append([tick_ns, *box])
+        self.trail.append([tick.ns, *box])
         self.views += 1
         if len(self.trail) > 2 * MAX_TRAIL:
             del self.trail[1:-1:2]
@@ -144,8 +148,14 @@ class Sighting:
         ticks = np.r_[mine[:, 0], theirs[:, 0]]
         ticks = ticks[(ticks >= max(mine[0, 0], theirs[0, 0])) & (ticks <= min(mine[-1, 0], theirs[-1, 0]))]
         first, second = (np.array([np.interp(ticks, t[:, 0], edge) for edge in t[:, 1:].T]) for t in (mine, theirs))
-        lengths = np.maximum((first[2:] - first[:2]).max(axis=0), 1e-6)
-        return float(np.median(abs(first - second).max(axis=0) / lengths)) if len(ticks) else math.inf
+        return float(np.median(_box_distances(first, second))) if len(ticks) else math.inf
+
+    def distance_after(self, other: Sighting) -> float:
+        """The same for its first box and the other's last, if the camera still showed the same scene."""
+        now, then = (np.frombuffer(scene, np.uint8).astype(int) for scene in (self.scenes[0], other.scenes[1]))
+        if not len(now) or len(now) != len(then) or abs(now - then).mean() > SAME_SCENE_LEVELS:
+            return math.inf
+        return float(_box_distances(np.array(self.trail[0][1:]), np.array(other.trail[-1][1:])))
 
     def state(self) -> dict[str, Any]:
         """A snapshot for the store."""
@@ -159,6 +169,7 @@ class Sighting:
             "looks": [vars(look) for look in self.looks],
             "evidence": [[shown.quality, shown.properties] for shown in self.evidence if not shown.exposures],
             "rays": {datum: np.array(rows).tolist() for datum, rows in self.rays.items()},
+            "scenes": [scene.hex() for scene in self.scenes],
             "notes": dict(self.notes),
         }
 
@@ -167,8 +178,14 @@ class Sighting:
         parts: dict[str, Any] = {
             "reel": Reel(**state["reel"]),
             "length": Length(*state["length"]),
+            "scenes": tuple(map(bytes.fromhex, state["scenes"])),
             "looks": [Look(**look) for look in state["looks"]],
             "evidence": [Evidence(*shown) for shown in state["evidence"]],
             "rays": {datum: list(np.array(rows)) for datum, rows in state["rays"].items()},
         }
         return cls(**state | parts, ended=True)
+
+
+def _box_distances(first: Array, second: Array) -> Array:
+    """Boxes are columns."""
+    return np.asarray(abs(first - second).max(axis=0) / np.maximum((first[2:] - first[:2]).max(axis=0), 1e-6))

@@ -48,6 +48,8 @@ class Tick:
     """Since the reel began."""
     step_s: float
     """Since the reel's previous frame."""
+    scene: bytes = b""
+    """A thumbnail of a video frame."""
 
 
 class Timeline:
@@ -98,10 +100,11 @@ class Timeline:
             self.problem = ""
         previous, self._thumbnail = self._thumbnail, _thumbnail(frame.image)
         same_scene = previous is not None and not _is_cut(previous, self._thumbnail)
+        scene = self._thumbnail.tobytes()
         if last and same_scene and same_size and -BACK_S <= step_s <= GAP_S:
             step_s = step_s if step_s > 0 else UNSTAMPED_STEP_NS / SECOND
-            return Tick(last.reel, tick_ns, last.time_s + step_s, step_s)
-        return Tick(self._reel(*self._video), tick_ns, 0.0, max(step_s, 0))
+            return Tick(last.reel, tick_ns, last.time_s + step_s, step_s, scene)
+        return Tick(self._reel(*self._video), tick_ns, 0.0, max(step_s, 0), scene)
 
     def _reel(self, stream: str, take: str) -> Reel:
         self._reels += 1

@@ -77,6 +77,14 @@ def test_ids_survive_a_change_of_model_and_a_change_back(world, inspect):
     assert ids(third.findings) == [first.findings[0]["id"], second.finding["id"]]
 
 
+@pytest.mark.parametrize(("east", "findings"), [(0, 1), (3, 2)])
+def test_without_poses_a_restart_takes_up_a_string_only_if_the_view_is_unchanged(world, inspect, east, findings):
+    world.add(0, 20, 30, defects=MISSING)
+    inspect(unposed(world.fly((0, 0, 30), (0, 0, 30), seconds=2)), live=True)
+    again = unposed(world.fly((east, 0, 30), (east, 0, 30), seconds=2, begin_s=20))
+    assert len(inspect(again, live=True).findings) == findings
+
+
 def test_another_flight_adds_to_the_folder(world, inspect):
     world.add(0, 20, 30, defects=MISSING)
     world.add(500, 20, 30, defects=MISSING)
