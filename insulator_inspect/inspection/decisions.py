@@ -106,7 +106,8 @@ class Review:
             raise DecisionError(f"severity must be one of {', '.join(SEVERITIES)}")
         if not string.flagged:
             raise DecisionError("only a string with a defect has a severity")
-        return self._record(string, "severity", severity=severity, offered=string.properties["defects"])
+        offered = list(dict.fromkeys(mark["label"] for mark in string.marks))
+        return self._record(string, "severity", severity=severity, offered=offered)
 
     def comment(self, asset: str, text: str) -> int:
         if len(text) > MAX_COMMENT:

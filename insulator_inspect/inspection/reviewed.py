@@ -62,8 +62,17 @@ class Reviewed:
 
     @property
     def marks(self) -> list[Mark]:
-        """The defects that stand or, for a rejected finding, the ones that were rejected."""
-        return _marks((self.feature if self.flagged else self.stored)["properties"])
+        """The defects that stand, new kinds included, or, for a rejected finding, the ones that were rejected."""
+        reported = self.stored["properties"]
+        if not self.flagged:
+            return _marks(reported)
+        # A new kind was seen in another picture than the confirmed one, so it has no box here.
+        new = [
+            {"label": label, "score": reported["score"], "box": None}
+            for label in self.properties.get("new_defects", ())
+            for _ in range(reported["defect_counts"].get(label, 1))
+        ]
+        return _marks(self.properties) + new
 
 
 def apply(stored: Feature, history: Sequence[Decision]) -> Reviewed:
@@ -78,9 +87,14 @@ def apply(stored: Feature, history: Sequence[Decision]) -> Reviewed:
     if confirmed:
         state = "confirmed"
         known = [label for verdict in confirmed[:-1] for label in verdict["properties"]["defects"]]
-        known += [label for label in properties["defects"] if label not in offered]
+        levels = [verdict["properties"]["severity"] for verdict in confirmed]
+        unseen = set(properties["defects"]) - offered
         properties |= confirmed[-1]["properties"] | {"status": "active", "condition": "flagged"}
-        if new_defects := sorted(set(known) - set(properties["defects"])):
+        if unseen := unseen - set(properties["defects"]):
+            levels.append(stored["properties"]["severity"])
+        # Confirming one kind of defect must not mask a worse kind, from a later run or from a merged string.
+        properties["severity"] = max(levels, key=SEVERITIES.index)
+        if new_defects := sorted({*known, *unseen} - set(properties["defects"])):
             properties["new_defects"] = new_defects
     elif verdicts and offered.issuperset(properties["defects"]):
         # A rejection does not hide a kind of defect that the reviewer was never shown.
@@ -88,7 +102,8 @@ def apply(stored: Feature, history: Sequence[Decision]) -> Reviewed:
         properties |= {"condition": "healthy", "defects": [], "defect_counts": {}, "severity": None}
     if properties["condition"] == "flagged" and (grades := standing(history, "severity")):
         levels = [grade.value["severity"] for grade in grades]
-        if not all(set(grade.value["offered"]).issuperset(properties["defects"]) for grade in grades):
+        kinds = [*properties["defects"], *properties.get("new_defects", ())]
+        if not all(set(grade.value["offered"]).issuperset(kinds) for grade in grades):
             # A low grade for one kind of defect must not mask a worse kind that came later.
             levels.append(properties["severity"])
         properties["severity"] = max(levels, key=SEVERITIES.index)

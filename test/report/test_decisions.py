@@ -128,3 +128,33 @@ def test_a_decision_that_makes_no_sense_is_refused_and_not_stored(review, method
     with pytest.raises(DecisionError, match=cause):
         getattr(review, method)(*arguments)
     assert not any(string.history for string in review.strings.values())
+
+
+@pytest.mark.parametrize("regraded", [False, True])
+def test_a_confirmation_does_not_mask_a_worse_defect_found_later(line, review, regraded):
+    review.confirm("lost")
+    if regraded:
+        review.regrade("lost", "low")
+    line.string("lost", "flashover", *["missing_disc"] * 3)
+    assert seen(review, "lost", "severity") == ("confirmed", "critical")
+    review.regrade("lost", "medium")
+    assert seen(review, "lost", "severity") == ("confirmed", "medium")
+
+
+def test_confirming_again_takes_a_new_kind_in_and_removing_dismisses_it(line, review):
+    review.confirm("chip")
+    line.string("chip", "broken", "missing_disc")
+    review.refresh()
+    again = review.confirm("chip")
+    facts = "defects", "new_defects", "severity"
+    assert seen(review, "chip", *facts) == ("confirmed", ["broken", "missing_disc"], None, "high")
+    review.undo(again)
+    review.remove_defect("chip", 1)
+    assert seen(review, "chip", *facts) == ("confirmed", ["broken"], None, "medium")
+
+
+def test_two_confirmed_strings_that_are_one_keep_the_higher_severity(line, review):
+    review.confirm("gap")
+    review.confirm("lost")
+    line.string("gap", "missing_disc", status="merged", merged_into="lost")
+    assert seen(review, "lost", "severity", "new_defects") == ("confirmed", "high", ["missing_disc"])
