@@ -19,19 +19,30 @@ _LITTER = re.compile(
 
 def files_under(folder: Path) -> list[Path]:
     """Every file in natural order, but for litter and for the evidence pictures of an earlier inspection."""
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=_raise):
+    found, walked = [], set[Path]()
+    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
         here = Path(parent)
-        folders[:] = [name for name in folders if not _LITTER.fullmatch(name)]
+        if here.resolve() in walked:
+            folders.clear()
+            continue
+        walked.add(here.resolve())
+        # A link back into the tree, or to a folder above it, would give files twice or those of other flights.
+        folders[:] = sorted(
+            name for name in folders if not _LITTER.fullmatch(name) and not _leads_back(here / name, folder.resolve())
+        )
         if "inspection.sqlite" in names and "evidence" in folders:
             folders.remove("evidence")
         found += [here / name for name in names if not _LITTER.fullmatch(name) and (here / name).is_file()]
-    return sorted(found, key=_natural_order)
+    return sorted(found, key=lambda path: (natural_key(str(path)), path))
 
 
-def _natural_order(path: Path) -> list[str | int]:
-    """`flight_2` comes before `flight_10`."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(path)))]
+def natural_key(name: str) -> list[str | int]:
+    """Sorts T2 before T10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,18})", name.casefold()))]
+
+
+def _leads_back(path: Path, root: Path) -> bool:
+    return path.is_symlink() and (root.is_relative_to(path.resolve()) or path.resolve().is_relative_to(root))
 
 
 def _raise(error: OSError) -> None:

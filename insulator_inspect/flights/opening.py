@@ -18,7 +18,8 @@ from insulator_inspect.flights.files import (
 from insulator_inspect.flights.flight import Flight
 
 # DJI's dual cameras write a thermal file, and a recording of the screen, beside each visible one.
-_THERMAL = re.compile(r"DJI_.*_(T|THRM|S|SCRN)(_.*)?\.(JPG|MP4)", re.IGNORECASE)
+# The lens follows the file's number; a waypoint's name may follow that.
+_THERMAL = re.compile(r"DJI_(\d+_)+(T|THRM|S|SCRN)(_.*)?\.(JPG|MP4)", re.IGNORECASE)
 
 
 def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Flight:
@@ -44,8 +45,8 @@ def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Fli
     if bags and (any(bag.parent == folder for bag in bags) or not (photos or videos)):
         from insulator_inspect.flights.bags.flight import BagFlight
 
-        return BagFlight(path, bags, settings)
-    if photos:
+        flight, passed_over = BagFlight(path, bags, settings), photos + videos
+    elif photos:
         from insulator_inspect.flights.photos import PhotoFlight
 
         flight, passed_over = PhotoFlight(folder, photos, settings), videos + bags

@@ -16,6 +16,7 @@ from insulator_inspect.flights.files import PHOTO_SUFFIXES, files_under, name_wi
 from insulator_inspect.flights.flight import Flight, FlightInfo
 from insulator_inspect.flights.photo_tags import PhotoTags, yaw_is_from_body
 from insulator_inspect.flights.pictures import decode_picture, read_header
+from insulator_inspect.flights.progress import progress
 from insulator_inspect.flights.stamps import SECOND_NS
 
 
@@ -50,7 +51,7 @@ class PhotoFlight(Flight):
         self._folder = folder
         self._photos: dict[Path, PhotoTags] = {}
         self._skipped: list[Skipped] = []
-        for path in photos:
+        for path in progress(photos, "photos"):
             try:
                 with path.open("rb") as file:
                     tags = PhotoTags(file, settings.utc_offset_h)

@@ -24,6 +24,7 @@ from insulator_inspect.flights.files import name_within
 from insulator_inspect.flights.flight import Flight, FlightInfo
 from insulator_inspect.flights.lenses import from_35mm_equivalent
 from insulator_inspect.flights.pictures import MAX_PIXELS, check_size
+from insulator_inspect.flights.progress import progress
 from insulator_inspect.flights.stamps import SECOND_NS, clock_ns
 from insulator_inspect.flights.subtitles import Subtitle, read_subtitles
 
@@ -110,7 +111,7 @@ class _Clip:
     def count_frames(self) -> int:
         count = 0
         with self._open() as container, suppress(av.FFmpegError):
-            for packet in container.demux(video=0):
+            for packet in progress(container.demux(video=0), "frames", self.frame_count):
                 count += bool(packet.size and not packet.is_discard)
         return count
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from insulator_inspect.flights.files import natural_key
 from insulator_inspect.inspection.decisions import Review
 from insulator_inspect.inspection.reviewed import Reviewed
 from insulator_inspect.inspection.severity import SEVERITIES
 from insulator_inspect.inspection.store import Summary, TowerCoverage
-from insulator_inspect.report.wording import natural_key
 
 
 @dataclass(frozen=True)

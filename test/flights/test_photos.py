@@ -230,3 +230,19 @@ def test_real_drone_photos_have_poses_and_lenses(shared):
         pytest.approx(168.8),
     )
     assert frame.calibration.matrix[0, 0] == pytest.approx(960 * 14 / 17.3, rel=0.002)
+
+
+def test_a_waypoints_name_does_not_make_a_photo_thermal(tmp_path, save_photo):
+    names = ["DJI_20240501_0001_Z_T_17.JPG", "DJI_20240501_0002_V_tower 17_S.JPG"]
+    for name in (*names, "DJI_20240501_0001_T_T_17.JPG"):
+        save_photo(tmp_path / name)
+    assert [frame.source for frame in open_flight(tmp_path)] == names
+
+
+def test_linked_folders_are_searched_once(tmp_path, save_photo):
+    for name in ("card/a.jpg", "line/own/b.jpg", "other flight/c.jpg"):
+        save_photo(tmp_path / name)
+    links = {"line/card": "card", "line/copy": "card", "line/latest": "line/own", "line/up": "", "card/loop": "card"}
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    assert [frame.source for frame in open_flight(tmp_path / "line")] == ["card/a.jpg", "own/b.jpg"]

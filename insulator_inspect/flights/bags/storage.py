@@ -12,6 +12,7 @@ from insulator_inspect.core.errors import FlightError
 from insulator_inspect.flights.bags import mcap, ros1, sqlite
 from insulator_inspect.flights.bags.compression import ZSTD_MAGIC, pieces
 from insulator_inspect.flights.bags.records import Channel, Contents, Format, Record, Report
+from insulator_inspect.flights.progress import progress
 
 _FORMATS: dict[bytes, Format] = {mcap.MAGIC: mcap.Mcap(), sqlite.MAGIC: sqlite.Sqlite(), ros1.MAGIC: ros1.Ros1()}
 
@@ -31,7 +32,7 @@ class StorageFile:
             if not self._indexed:
                 counts: Counter[Channel] = Counter()
                 start_ns = 2**63
-                for record in kind.salvage(file, self._report):
+                for record in progress(kind.salvage(file, self._report), "messages"):
                     counts[record.channel] += 1
                     start_ns = min(start_ns, record.log_ns)
                 self.contents = Contents(counts, start_ns)
