@@ -17,7 +17,7 @@ from insulator_inspect.flights.cameras import CAMERA_INFO, COMPRESSED_IMAGE, IMA
 from insulator_inspect.flights.images import encode_jpeg
 from insulator_inspect.flights.messages import GIMBAL_FRAME
 from insulator_inspect.flights.rotations import to_quaternion
-from insulator_inspect.flights.stamps import SECOND_NS
+from insulator_inspect.flights.stamps import SECOND_NS, ros_time_ns
 from insulator_inspect.flights.topics import TF_MESSAGE
 from insulator_inspect.geo.rotations import FLU_FROM_OPTICAL
 
@@ -71,7 +71,7 @@ class MessageWriter:
         return []
 
     def header(self, stamp_ns: int, frame_id: str) -> Any:
-        seconds, nanoseconds = divmod(int(stamp_ns), SECOND_NS)
+        seconds, nanoseconds = divmod(ros_time_ns(int(stamp_ns)), SECOND_NS)
         stamp = self._constructor("builtin_interfaces/msg/Time")(sec=seconds, nanosec=nanoseconds)
         return self._constructor("std_msgs/msg/Header")(stamp=stamp, frame_id=frame_id)
 

@@ -23,11 +23,12 @@ def frame_id(message: Any) -> str:
 
 
 def clock_ns(time: datetime, utc_offset_h: float = 0.0) -> int:
-    """A time without a zone is in the given one, never this machine's: a flight reads the same everywhere.
-
-    A time that ROS cannot hold comes from a clock that was never set, and is 0.
-    """
+    """A time without a zone is in the given one, never this machine's: a flight reads the same everywhere."""
     if time.tzinfo is None:
         time = time.replace(tzinfo=timezone(timedelta(hours=utc_offset_h)))
-    stamp = (time - _EPOCH) // timedelta(microseconds=1) * 1000
+    return ros_time_ns((time - _EPOCH) // timedelta(microseconds=1) * 1000)
+
+
+def ros_time_ns(stamp: int) -> int:
+    """A time that ROS cannot hold comes from a clock that was never set, and is 0."""
     return stamp if 0 < stamp < _END_OF_ROS_TIME_NS else 0

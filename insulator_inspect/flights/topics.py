@@ -9,7 +9,6 @@ from difflib import get_close_matches
 from itertools import takewhile
 from typing import Any, get_args
 
-from insulator_inspect.core.errors import FlightError
 from insulator_inspect.core.settings.sources import SourceSettings
 from insulator_inspect.flights.autopilots import AUTOPILOTS, PLAIN
 from insulator_inspect.flights.autopilots.base import Autopilot, Role, Source
@@ -28,7 +27,6 @@ class Route:
 @dataclass(frozen=True)
 class Topics:
     camera: str | None
-    cameras: tuple[str, ...]
     camera_info: str | None
     autopilot: str | None
     routes: tuple[Route, ...]
@@ -36,6 +34,8 @@ class Topics:
     transforms: tuple[str, ...]
     notes: tuple[str, ...]
     """Choices that the user may want to make otherwise."""
+    refusals: Mapping[str, str]
+    """Why a topic that the user named cannot serve, by role. Inspection can go on without it."""
 
     @property
     def telemetry(self) -> dict[str, str]:
@@ -77,17 +77,22 @@ def choose_topics(
     )
     spare = {topic: kind for topic, kind in own.items() if not topic.startswith(foreign)}
     routes += _standard_routes(spare, near, routes)
-    routes = _with_asked(routes, asked, types)
+    routes, refusals = _with_asked(routes, asked, types)
+
+    camera_info = asked.get("camera_info") or (camera and camera_info_beside(camera, types))
+    if camera_info and (kind := types.get(camera_info, CAMERA_INFO)) != CAMERA_INFO:
+        refusals["calibration"] = f"camera_info_topic {camera_info} is of type {kind}, not CameraInfo"
+        camera_info = None
 
     transforms = [topic for topic in (f"{prefix}tf", f"{prefix}tf_static", "/tf", "/tf_static") if topic in types]
     return Topics(
         camera=camera,
-        cameras=tuple(cameras),
-        camera_info=asked.get("camera_info") or (camera and camera_info_beside(camera, types)),
+        camera_info=camera_info,
         autopilot=autopilot.name if routes else None,
         routes=tuple(routes),
         transforms=tuple(dict.fromkeys(transforms)),
         notes=tuple(notes),
+        refusals=refusals,
     )
 
 
@@ -129,13 +134,16 @@ def _standard_routes(types: Mapping[str, str], near: str, taken: list[Route]) ->
     return [route for route in routes if route.roles]
 
 
-def _with_asked(routes: list[Route], asked: Mapping[str, str], types: Mapping[str, str]) -> list[Route]:
+def _with_asked(
+    routes: list[Route], asked: Mapping[str, str], types: Mapping[str, str]
+) -> tuple[list[Route], dict[str, str]]:
     """A topic that the user names is the only one in its role."""
     roles = [role for role in get_args(Role) if role in asked]
     routes = [
         Route(route.topic, route.source, tuple(role for role in route.roles if role not in roles)) for route in routes
     ]
     routes = [route for route in routes if route.roles or not route.source.roles]
+    refusals: dict[str, str] = {}
     for role in roles:
         topic = asked[role]
         if topic not in types:
@@ -147,9 +155,10 @@ def _with_asked(routes: list[Route], asked: Mapping[str, str], types: Mapping[st
         ]
         source = next((source for source in by_name + by_type if role in source.roles), None)
         if source is None:
-            raise FlightError(f"{role}_topic {topic} is of type {types[topic]}, which gives no {role}")
-        routes.append(Route(topic, source, (role,)))
-    return routes
+            refusals[role] = f"{role}_topic {topic} is of type {types[topic]}, which gives no {role}"
+        else:
+            routes.append(Route(topic, source, (role,)))
+    return routes, refusals
 
 
 def _shared_depth(first: str, second: str) -> int:

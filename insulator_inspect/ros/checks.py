@@ -59,6 +59,8 @@ def input_checks(inputs: Inputs, settings: Settings, problems: Mapping[str, str]
     ]
     named = {check.name for check in checks}
     checks += [Check(name, Level.WARN, problem) for name, problem in problems.items() if name not in named]
+    refused = {name: Check(name, Level.WARN, cause) for name, cause in inputs.topics.refusals.items()}
+    checks = list(({check.name: check for check in checks} | refused).values())
     missing = [
         f"{package} is not installed, so its topics cannot be read; source the workspace that has it"
         for package in sorted(inputs.missing_packages)

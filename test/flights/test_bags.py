@@ -362,3 +362,20 @@ def test_info_speaks_in_words_and_names_bad_input(record, tmp_path, capsys):
     (tmp_path / "junk.mcap").write_text("junk")
     assert main(["info", str(tmp_path / "junk.mcap")]) == 1
     assert capsys.readouterr().err == f"error: {tmp_path}/junk.mcap: not an MCAP, SQLite or ROS 1 bag\n"
+
+
+def test_photos_beside_a_bag_are_named_as_not_read(tmp_path, save_photo):
+    write_bag(tmp_path / "card", [Fix(SECOND, 47.0, 8.0, 500.0, "ellipsoid")])
+    save_photo(tmp_path / "card/DCIM/a.jpg")
+    assert open_flight(tmp_path / "card").problems == ["DCIM/a.jpg not read; give each as a flight of its own"]
+
+
+def test_a_stamp_that_ros_cannot_hold_is_written_as_unknown(tmp_path):
+    write_bag(tmp_path / "bag", [Fix(2**32 * SECOND, 47.0, 8.0, 500.0, "ellipsoid")])
+    assert open_flight(tmp_path / "bag").info().first_position.stamp_ns == 0
+
+
+def test_a_named_topic_of_the_wrong_type_is_refused(tmp_path):
+    write_bag(tmp_path / "bag", [Fix(SECOND, 47.0, 8.0, 500.0, "ellipsoid")])
+    with pytest.raises(FlightError, match=r"bag: attitude_topic .* gives no attitude"):
+        open_flight(tmp_path / "bag", Settings(attitude_topic="/mavros/global_position/global"))

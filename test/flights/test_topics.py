@@ -100,8 +100,12 @@ def test_a_standard_topic_fills_in_for_what_the_autopilot_lacks():
 def test_a_named_topic_is_the_only_one_in_its_role_and_must_fit_it():
     types = drone("uav") | {"/rtk/fix": FIX}
     assert choose_topics(types, Settings(position_topic="/rtk/fix")).of("position") == ["/rtk/fix"]
-    with pytest.raises(FlightError, match=r"attitude_topic /rtk/fix .* gives no attitude"):
-        choose_topics(types, Settings(attitude_topic="/rtk/fix"))
+    topics = choose_topics(types, Settings(attitude_topic="/rtk/fix", camera_info_topic="/rtk/fix"))
+    assert (topics.of("attitude"), topics.camera_info) == ([], None)
+    assert topics.refusals == {
+        "attitude": f"attitude_topic /rtk/fix is of type {FIX}, which gives no attitude",
+        "calibration": f"camera_info_topic /rtk/fix is of type {FIX}, not CameraInfo",
+    }
 
 
 def camera_info(**changes):

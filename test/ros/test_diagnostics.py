@@ -41,3 +41,10 @@ def test_a_hanging_detector_is_not_taken_for_a_dead_camera(drone):
     drone.fly(lambda: "one frame has taken" in drone.diagnoses().get("inspection", ""))
     assert "camera" not in drone.diagnoses()
     inspector.kill()
+
+
+def test_a_pose_topic_of_the_wrong_type_is_named_and_stops_no_inspection(drone):
+    drone.send_telemetry()
+    drone.inspector(position_topic="mavros/imu/data")
+    drone.until(lambda: "gives no position" in drone.diagnoses().get("position", ""))
+    assert drone.show(telemetry=True).detections

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, get_args
 
 import yaml
-from tqdm import tqdm
 
 from insulator_inspect.core.errors import FlightError
 from insulator_inspect.core.frame import Event, Skipped
@@ -25,6 +24,7 @@ from insulator_inspect.flights.cameras import PICTURE_TYPES
 from insulator_inspect.flights.flight import Flight, FlightInfo
 from insulator_inspect.flights.frames import FrameReader
 from insulator_inspect.flights.messages import TelemetryReader
+from insulator_inspect.flights.progress import progress
 from insulator_inspect.flights.stamps import SECOND_NS
 from insulator_inspect.flights.topics import choose_topics, similar
 
@@ -53,6 +53,8 @@ class BagFlight(Flight):
         for name in ("camera_info", *get_args(Role)):
             if (topic := getattr(settings, f"{name}_topic")) and "/" + topic.lstrip("/") not in spoken:
                 raise FlightError(f"{path}: no messages on {name}_topic {topic}; {self._listing()}")
+        if self._topics.refusals:
+            raise FlightError(f"{path}: {'; '.join(self._topics.refusals.values())}")
         self.problems += self._topics.notes
         self.frame_count = self._counts[self._topics.camera or ""]
 
@@ -69,14 +71,7 @@ class BagFlight(Flight):
 
         def telemetry() -> Iterator[Record]:
             wanted = topics.telemetry
-            for record in tqdm(
-                self._records(self._types),
-                total=self._counts.total(),
-                unit=" messages",
-                delay=1,
-                leave=False,
-                disable=None,
-            ):
+            for record in progress(self._records(self._types), "messages", self._counts.total()):
                 read[record.channel.topic] += 1
                 times[1:] = [record.log_ns]  # The first and the latest.
                 if record.channel.topic in wanted:
