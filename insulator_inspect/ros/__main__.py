@@ -5,4 +5,6 @@ import sys
 from insulator_inspect.ros import entry
 
 if __name__ == "__main__":
-    sys.exit({"inspector": entry.inspector, "player": entry.player}[sys.argv.pop(1)]())
+    if sys.argv[1:2] not in (["inspector"], ["player"]):
+        sys.exit(f"usage: {__doc__}")
+    sys.exit(getattr(entry, sys.argv.pop(1))())

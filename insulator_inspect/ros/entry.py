@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import argparse
 import logging
+import re
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from insulator_inspect.core.errors import InspectError
+from insulator_inspect.core.errors import InspectError, SettingsError
 from insulator_inspect.ros import transport
 from insulator_inspect.ros.names import INSPECTOR, PLAYER
 
@@ -49,7 +52,7 @@ def running_node(name: str, segment_mib: int, namespace: str | None = None) -> I
     from rclpy.signals import SignalHandlerOptions
 
     with ExitStack() as closing:
-        with transport.tuned(segment_mib):
+        with transport.tuned(segment_mib), _refusals_in_one_line():
             # rclpy's own handlers would shut the context down before the last alerts are out.
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
             closing.callback(rclpy.shutdown)
@@ -58,7 +61,25 @@ def running_node(name: str, segment_mib: int, namespace: str | None = None) -> I
         yield node
 
 
+@contextmanager
+def _refusals_in_one_line() -> Iterator[None]:
+    """rclpy raises these for a parameter file, an argument or a namespace that it cannot take."""
+    from rclpy.exceptions import NameValidationException
+
+    try:
+        yield
+    except (RuntimeError, NameValidationException) as error:
+        cause = re.sub(r", at \S+:\d+|\^$", "", str(error))
+        raise SettingsError(f"ROS cannot start: {' '.join(cause.split())}") from error
+
+
 def _run(program: str, name: str, segment_mib: int) -> int:
+    # ROS ignores other arguments, so `player my.mcap` would publish the simulator's made-up positions instead.
+    argparse.ArgumentParser(
+        prog=program.lower(),
+        usage="%(prog)s [--ros-args -p NAME:=VALUE ... --params-file FILE]",
+        description="Its parameters are listed in docs/topics.md.",
+    ).parse_args(list(takewhile("--ros-args".__ne__, sys.argv[1:])))
     stop = Stop()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop.request)

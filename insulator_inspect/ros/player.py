@@ -12,6 +12,7 @@ from typing import Any
 from rclpy.duration import Duration
 from rclpy.node import Node
 
+from insulator_inspect.core.errors import FlightError
 from insulator_inspect.core.frame import Event, Frame, Skipped
 from insulator_inspect.core.settings.node import PlayerSettings
 from insulator_inspect.flights import Flight, open_flight
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 LONGEST_PAUSE_S = 1.0
 """Photos may be minutes apart."""
 SUBSCRIBER_WAIT_S = 3.0
+PROGRESS_PERIOD_S = 15.0
 MOST_RESTARTS = 2
 """A frame that has brought the inspector down this often is left out."""
 
@@ -86,6 +88,7 @@ class Player:
     def _play_through(self) -> bool:
         """False if the inspector restarted on the way."""
         frames = skipped = since_frame = 0
+        tell_at = time.monotonic() + PROGRESS_PERIOD_S
         for event in self._events:
             if self._stop.requested:
                 break
@@ -94,6 +97,9 @@ class Player:
             messages = dict(self._writer.messages(event))
             if isinstance(event, Frame):
                 frames, since_frame = frames + 1, 0
+                if time.monotonic() > tell_at:  # A launch gives no terminal for a bar.
+                    tell_at = time.monotonic() + PROGRESS_PERIOD_S
+                    log.info("Playing frame %d of %s", frames, self._flight.frame_count or "an unknown number")
                 self._keep_pace(event.stamp_ns)
                 self._publish(messages)
                 if self._settings.lockstep and not self._is_answered(messages[self._writer.camera].header):
@@ -107,6 +113,8 @@ class Player:
             since_frame += 1
             if since_frame > TELEMETRY_DEPTH // 4:
                 time.sleep(0.001)  # No frame paces this stretch, and the inspector's queue must not overflow.
+        if not frames and not self._stop.requested:
+            raise FlightError(f"no picture of {self._settings.flight} could be played")
         log.info("Played %d frames and skipped %d", frames, skipped)
         return True
 

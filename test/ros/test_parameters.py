@@ -1,3 +1,6 @@
+import sys
+
+import pytest
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
@@ -47,3 +50,19 @@ def test_nothing_is_inspected_while_paused(drone):
     assert drone.counters()["frames"] == before["frames"]
     drone.call("pause", SetBool, data=False)
     assert drone.show().detections
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["insulator_inspect.ros", "inspector", "--ros-args", "--params-file", "absent.yaml"],
+        ["insulator_inspect.ros", "player", "--ros-args", "--misspelt"],
+        ["insulator_inspect", "doctor", "--namespace", "drone-1"],
+    ],
+)
+def test_what_ros_itself_refuses_is_named_without_a_traceback(drone, command):
+    process = drone.run(sys.executable, "-m", *command)
+    assert process.wait(60) != 0
+    assert "Traceback" not in process.output
+    assert process.output.splitlines()[-1].startswith("error: ")
+    assert command[-1] in process.output.splitlines()[-1]

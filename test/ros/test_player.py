@@ -1,5 +1,6 @@
 import json
 import signal
+import sys
 
 import cv2
 import pytest
@@ -78,3 +79,17 @@ def test_a_missing_flight_is_one_line(drone):
     assert player.wait(60) == 2
     [line] = player.output.splitlines()
     assert "nowhere.mcap" in line
+
+
+def test_a_flight_with_no_readable_picture_is_a_failure(drone):
+    (drone.cwd / "cut.jpg").write_bytes(cv2.imencode(".jpg", drone.picture())[1].tobytes()[:-99])
+    player = drone.start("player", flight="cut.jpg")
+    assert player.wait(60) == 1
+    assert player.output.endswith("error: no picture of cut.jpg could be played\n")
+
+
+@pytest.mark.parametrize(("argument", "code"), [("--help", 0), ("monday.mcap", 2)])
+def test_an_argument_that_ros_would_ignore_does_not_fly_the_simulator(drone, argument, code):
+    player = drone.run(sys.executable, "-m", "insulator_inspect.ros", "player", argument)
+    assert player.wait(60) == code
+    assert player.output.startswith("usage: player [--ros-args")
