@@ -67,6 +67,9 @@ def _tailored_profile(segment_mib: int, has_fastdds_3: bool) -> str:
     size = max(MIB, min(segment_mib * MIB, shutil.disk_usage(SHARED_MEMORY).free // 2))
     writer = _WRITER.format(period="heartbeat_period" if has_fastdds_3 else "heartbeatPeriod")
     profile = re.sub(r"(?<=<segment_size>)\d+", str(size), shipped_profile().read_text())
+    # Humble obeys this by adding a loopback transport to the profile's, and would leave ours open to the network.
+    if not has_fastdds_3 and os.environ.get("ROS_LOCALHOST_ONLY") == "1":
+        profile = re.sub(r"(?<=<userTransports>)(.*?)<transport_id>link_udp</transport_id>", r"\1", profile, flags=re.S)
     return profile.replace("</profiles>", f"{writer}</profiles>")
 
 

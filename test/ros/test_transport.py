@@ -1,6 +1,9 @@
 import os
 import signal
 from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
 
 from insulator_inspect.ros import transport
 
@@ -30,3 +33,12 @@ def test_a_profile_of_the_users_own_is_kept(drone):
     variables = dict.fromkeys(["FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"], str(profile))
     inspector = drone.inspector({"RIG": "colours"} | variables)
     assert max(segment.stat().st_size for segment in segments_of(inspector)) // transport.MIB == 3
+
+
+@pytest.mark.parametrize(("localhost_only", "transports"), [("0", ["frames_shm", "link_udp"]), ("1", ["frames_shm"])])
+def test_humbles_localhost_only_is_not_overruled(monkeypatch, localhost_only, transports):
+    monkeypatch.setenv("ROS_LOCALHOST_ONLY", localhost_only)
+    monkeypatch.setattr(transport, "version", lambda _: "3.3.16")
+    with transport.tuned(1):
+        profile = ElementTree.parse(os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"])
+    assert [each.text for each in profile.findall(".//{*}userTransports/{*}transport_id")] == transports
