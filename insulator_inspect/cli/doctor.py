@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from insulator_inspect.detect.compare import compare_backends, time_ms
 from insulator_inspect.flights.photos import read_photo
 from insulator_inspect.geo.camera import read_calibration
 from insulator_inspect.geo.towers import read_towers
+from insulator_inspect.ground.link import UdpLink
+from insulator_inspect.inspection.severity import SeverityRule
 from insulator_inspect.ros import checks
 from insulator_inspect.ros.checks import Check, Level
 
@@ -45,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
         check.name: check
         for check in (
             *found,
-            *_files(settings),
+            *_named_inputs(settings),
             *_model(settings, np.zeros((1080, 1920, 3), np.uint8) if picture is None else picture),
             checks.disk(Path(settings.output_dir).expanduser()),
             checks.shared_memory(),
@@ -60,13 +63,18 @@ def _print(verdict: str, name: str, message: str, width: int = 13) -> None:
     print(f"{verdict}  {name:{width}}  {message}")
 
 
-def _files(settings: Settings) -> list[Check]:
+def _named_inputs(settings: Settings) -> list[Check]:
+    """What the inspector would refuse to start with. Nothing is sent to the MAVLink address."""
     found = []
-    for name, read in (("calibration", read_calibration), ("towers", read_towers)):
-        if path := getattr(settings, name):
+    for name, text, read in (
+        ("calibration", settings.calibration, read_calibration),
+        ("towers", settings.towers, read_towers),
+        ("mavlink", settings.mavlink_address.strip(), UdpLink),
+    ):
+        if text:
             try:
-                read(path)
-                found.append(Check(name, Level.OK, f"from {path}"))
+                read(text)
+                found.append(Check(name, Level.OK, f"as given: {text}"))
             except (InspectError, OSError) as error:
                 found.append(Check(name, Level.ERROR, str(error)))
     return found
@@ -85,7 +93,16 @@ def _model(settings: Settings, picture: Picture) -> list[Check]:
         Check("speed", Level.WARN, f"{speed}; compare runtimes with --backends")
         if is_slow
         else Check("speed", Level.OK, speed),
+        *_severity(settings, detector.labels),
     ]
+
+
+def _severity(settings: Settings, labels: Iterable[str]) -> list[Check]:
+    try:
+        unknown = SeverityRule.from_settings(settings).unknown_labels(labels)
+    except InspectError as error:
+        return [Check("severity", Level.ERROR, str(error))]
+    return [Check("severity", Level.ERROR, f"the model does not report {', '.join(unknown)}")] if unknown else []
 
 
 def _backends(settings: Settings, photo: Path | None) -> int:

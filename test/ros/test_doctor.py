@@ -24,6 +24,14 @@ def test_a_ready_drone_passes_every_line(drone):
 
 
 def test_what_is_missing_fails_by_name(drone):
-    code, lines = doctor(drone, "--seconds", "0.2", "--model", "absent.onnx", "--towers", "absent.csv")
+    code, lines = doctor(
+        drone, "--seconds", "0.2", "--model", "absent.onnx", "--towers", "absent.csv", "--mavlink-address", "14550"
+    )
     assert code == 1
-    assert failed(lines) == {"camera", "calibration", "position", "attitude", "clocks", "model", "towers"}
+    assert failed(lines) == {"camera", "calibration", "position", "attitude", "clocks", "model", "towers", "mavlink"}
+
+
+def test_a_severity_rule_that_would_stop_the_inspector_fails(drone):
+    _, lines = doctor(drone, "--seconds", "0", "--severity-high", "mising_disc")
+    assert lines["severity"].startswith("FAIL")
+    assert "mising_disc" in lines["severity"]
