@@ -43,6 +43,7 @@
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-jsonschema</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-scipy</test_depend>
   <test_depend>rosgraph_msgs</test_depend>
 
   <export>

@@ -48,11 +48,12 @@ setup(
         "rosbags>=0.11",
         "tqdm>=4.57",
         "waitress>=2.0",
+        "werkzeug>=2.0",
         "xstatic-leaflet>=1.9",
         "zstandard>=0.19",
     ],
     extras_require={
-        "train": ["matplotlib", "onnx", "onnxscript", "pycocotools", "safetensors", "timm", "torch", "torchvision"],
+        "train": ["matplotlib", "onnx", "protobuf", "pycocotools", "timm", "torch>=2.5", "torchvision"],
         "openvino": ["openvino"],
         "bench": ["ultralytics"],
         "dev": [

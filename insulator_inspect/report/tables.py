@@ -20,7 +20,7 @@ COLUMNS = (
 _FORMULA = re.compile(r"(^|[;\r\n])(?=[\s\"]*[-=+@])")
 # It also rewrites 007 as 7, 3-12 as a date and 1E5 or a long number as a float.
 _REWRITTEN = re.compile(
-    r"0\d+|\d{12,}|\d+e[-+]?\d+|\d+([-/:.,]\d+)+|"
+    r"0\d+|\d{12,}|\d+e[-+]?\d+|(?!\d{5,}-)\d+([-/:.,]\d+)+|"
     r"(\d+[-/ ]?)?(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)[-/ ]?\d*",
     re.IGNORECASE,
 )

@@ -6,7 +6,6 @@ from html import escape
 from xml.etree import ElementTree
 
 import pytest
-from pyogrio import raw
 
 from insulator_inspect.cli.main import main
 from insulator_inspect.report import outputs, pictures, write_outputs
@@ -15,7 +14,7 @@ MARKUP = '<img src=x onerror="alert(1)"> & ]]> Mühle'
 
 
 def gdal(path, **options):
-    meta, _, shapes, columns = raw.read(path, **options)
+    meta, _, shapes, columns = pytest.importorskip("pyogrio.raw").read(path, **options)
     return [dict(zip(meta["fields"], row, strict=True)) for row in zip(*columns, strict=True)], shapes
 
 
@@ -97,6 +96,7 @@ def test_names_and_comments_stay_text_in_the_report_and_the_kml(line, review):
         ("3-12", "'3-12"),
         ("MAR-12", "'MAR-12"),
         ("17", "17"),
+        ("20417395-12", "20417395-12"),
         ('T-17, "north"', 'T-17, "north"'),
     ],
 )

@@ -4,6 +4,9 @@ import shutil
 import threading
 
 import pytest
+
+pytest.importorskip("playwright")
+
 from playwright.sync_api import expect, sync_playwright
 from werkzeug.serving import make_server
 
