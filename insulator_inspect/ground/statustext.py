@@ -22,7 +22,6 @@ class StatusTextSender:
     def __init__(self, address: str = "", system_id: int = 1, interval_s: float = 3.0) -> None:
         self.problem = ""
         """Why messages are not getting through, if that is known."""
-        self.sent = 0
         self._interval_s = interval_s
         self._changed = threading.Condition()
         self._closing = False
@@ -101,7 +100,6 @@ class StatusTextSender:
 
     def _transmit(self, text: str) -> None:
         self._mavlink.statustext_send(self._severity, text.encode())
-        self.sent += 1
 
     def _failed(self, finding: str, text: str, error: Exception) -> None:
         problem = f"MAVLink alerts do not reach {self._link} ({error}); check mavlink_address"

@@ -17,8 +17,8 @@ from vision_msgs.msg import Detection3D, Detection3DArray
 from insulator_inspect.core.settings.node import NodeSettings
 from insulator_inspect.geo.geodesy import LocalFrame
 from insulator_inspect.ground import StatusTextSender
+from insulator_inspect.inspection.store import Feature
 from insulator_inspect.ros import messages
-from insulator_inspect.ros.messages import Feature
 from insulator_inspect.ros.names import frame_name
 from insulator_inspect.ros.subscriptions import latched
 

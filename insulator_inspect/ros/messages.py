@@ -14,9 +14,8 @@ from insulator_inspect.core.arrays import Array
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.flights.publishing import MessageWriter
 from insulator_inspect.geo.geodesy import LocalFrame
+from insulator_inspect.inspection.store import Feature
 from insulator_inspect.ros.subscriptions import message_class
-
-Feature = dict[str, Any]
 
 # How many standard deviations hold 95% of a round error in the plane, and of an error along a line.
 _PLANE_95, _LINE_95 = 2.448, 1.96

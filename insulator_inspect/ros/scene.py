@@ -17,8 +17,8 @@ from insulator_inspect.core.telemetry import CameraPose, Fix
 from insulator_inspect.flights.rotations import to_quaternion
 from insulator_inspect.geo.geodesy import LocalFrame
 from insulator_inspect.inspection import Inspection
+from insulator_inspect.inspection.store import Feature
 from insulator_inspect.ros import messages
-from insulator_inspect.ros.messages import Feature
 from insulator_inspect.ros.names import frame_name
 
 MOST_PATH_POINTS = 1000

@@ -153,3 +153,8 @@ def test_a_damaged_list_gives_valid_towers_or_a_clear_error(read, name, start, l
     with suppress(GeoError):
         towers = read(name, CLEAN[name][:start] + junk + CLEAN[name][start + length :])
         assert all(tower.name and abs(tower.latitude) <= 90 and abs(tower.longitude) <= 180 for tower in towers)
+
+
+def test_a_feature_whose_id_is_null_is_unnamed(read):
+    point = {"type": "Feature", "id": None, "geometry": {"type": "Point", "coordinates": [-3, 38]}}
+    assert [tower.name for tower in read("t.geojson", json.dumps(point))] == ["T1"]

@@ -18,7 +18,7 @@ def read_geojson(data: bytes) -> Iterator[Place]:
         to_degrees = _projection(document.get("crs"))
         for feature in document.get("features", [document]):
             name, line = name_and_line(feature.get("properties") or {})
-            name = name or tidy(feature.get("id", ""))
+            name = name or ("" if feature.get("id") is None else tidy(feature["id"]))
             geometry = feature.get("geometry", feature)
             if geometry is None:
                 raise GeoError(f"{name or 'a feature'} has no position; correct it or take it out")
