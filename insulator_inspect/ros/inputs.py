@@ -15,7 +15,7 @@ from insulator_inspect.core.frame import Event, Frame
 from insulator_inspect.core.settings import Settings
 from insulator_inspect.core.telemetry import Attitude, Gimbal, Telemetry
 from insulator_inspect.flights.frames import FrameReader, is_still
-from insulator_inspect.flights.images import is_stream
+from insulator_inspect.flights.images import is_depth, is_stream
 from insulator_inspect.flights.messages import TelemetryReader
 from insulator_inspect.flights.stamps import frame_id
 from insulator_inspect.flights.topics import choose_topics
@@ -57,6 +57,7 @@ class Inputs:
         self._frames = FrameReader("")
         self._newest: tuple[Any, Frame | None] | None = None
         self._camera_in_use: dict[str, str] = {}
+        self._depth_samples: dict[str, Any] = {}
         self._sequence = 0
         self._is_stream = False
         self._scanned = self._graph_changed = 0.0
@@ -80,6 +81,10 @@ class Inputs:
 
     def _camera(self, arrival: Arrival) -> Iterator[Event]:
         message = arrival.message
+        if is_depth(message):  # Its name did not tell, so the camera is chosen again.
+            self._depth_samples[arrival.topic] = message
+            self.published, self._scanned = {}, 0.0
+            return
         lost = max(0, arrival.sequence - self._sequence - 1) if arrival.sequence and self._sequence else 0
         self._sequence = arrival.sequence or 0
         self.received += 1 + lost
@@ -147,7 +152,7 @@ class Inputs:
 
     def _choose(self, types: dict[str, str]) -> None:
         try:
-            topics = choose_topics(types, self._settings, self._node.get_namespace())
+            topics = choose_topics(types, self._settings, self._node.get_namespace(), self._depth_samples)
         except FlightError as error:
             self.camera_error = str(error)
             return

@@ -1,3 +1,4 @@
+import pytest
 from sensor_msgs.msg import Image
 
 
@@ -34,6 +35,20 @@ def test_a_depth_topic_is_refused_by_name(drone):
     inspector = drone.start("inspector", {"RIG": "colours"}, image_topic="camera/depth/image_raw")
     assert inspector.wait(60) == 2
     assert "is a depth topic" in inspector.output
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_depth_under_a_cameras_name_is_given_up_at_its_first_picture(drone, named):
+    depth = Image(width=2, height=2, step=4, encoding="16UC1", data=bytes(8))
+    drone.advertise("/a_tof/image_raw", Image)
+    drone.inspector(**{"image_topic": "a_tof/image_raw"} if named else {})
+
+    def both():
+        drone.publish("/a_tof/image_raw", depth)
+        drone.publish("/camera/image_raw", drone.frame())
+
+    drone.until(lambda: "is a depth topic" in drone.diagnoses().get("camera", "") if named else drone.detections, both)
+    assert bool(drone.detections) != named
 
 
 def test_a_hanging_detector_is_not_taken_for_a_dead_camera(drone):
