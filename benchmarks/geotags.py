@@ -81,7 +81,7 @@ class Score:
             "Error, 95th pct.": f"{np.percentile(self.errors_m or [math.nan], 95):.2f} m",
             "Inside `error_m`": f"{counts['inside'] / max(len(self.errors_m), 1):.1%}",
             "Defects reported": f"{counts['reported']} / {counts['defective']}",
-            "Right tower": str(counts["right tower"]),
+            "Wrong tower / none": f"{counts['wrong tower']} / {counts['unassigned']}",
             "Doubled": str(counts["doubled"]),
             "On healthy strings": f"{counts['false']} / {counts['healthy']}",
             "Surplus strings": str(counts["surplus"]),
@@ -133,7 +133,8 @@ def fly(flight: SimulatedFlight, detector: Detector | TruthDetector, score: Scor
     true = [(finding, string) for finding, string in findings if string and string.defects]
     reported = {string for _, string in true}
     counts["reported"] += len(reported)
-    counts["right tower"] += len(reported - {string for finding, string in true if finding["tower"] != string.tower})
+    counts["unassigned"] += sum(finding["tower"] is None for finding, _ in true)
+    counts["wrong tower"] += sum(finding["tower"] not in (None, string.tower) for finding, string in true)
     counts["doubled"] += len(true) - len(reported)
     counts["false"] += len(findings) - len(true)
     clear_s = dict(first_clear_views_s(flight.plan))

@@ -60,10 +60,10 @@ def judge(looks: Sequence[Look], announced: Collection[str] = (), final: bool = 
             if look.assessed and label not in look.defects and look.detail >= AS_GOOD * detail
         )
         enough = votes >= CONFIRMING or (votes == 2 and final and not misses)
-        if enough and misses <= votes + (label in announced):
+        if enough and misses <= len(hits) + (label in announced):
             seen[label] = [look.defects[label] for look in hits]
         else:
-            doubtful |= votes > misses
+            doubtful |= len(hits) > misses
     if not seen:
         assessed = any(look.assessed for look in looks)
         return Verdict("healthy" if assessed and not doubtful else "not_assessed", {})

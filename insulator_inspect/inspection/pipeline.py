@@ -125,7 +125,7 @@ class Inspection:
         for event in flight:
             self.feed(event)
             if not named and self._timeline.spans:
-                self._logbook.rename(" ".join(next(iter(self._timeline.spans))), name)
+                self._logbook.rename(" ".join(self._timeline.spans[0][:2]), name)
                 named = True
             if on_event:
                 on_event(event)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from statistics import median
 
 from insulator_inspect.geo.geodesy import ecef
@@ -18,7 +18,7 @@ from insulator_inspect.inspection.looks import judge
 from insulator_inspect.inspection.severity import SeverityRule
 from insulator_inspect.inspection.sighting import Sighting
 from insulator_inspect.inspection.store import Feature, Store, amended, is_finding
-from insulator_inspect.inspection.timeline import rfc3339
+from insulator_inspect.inspection.timeline import Span, rfc3339
 from insulator_inspect.inspection.writer import Record, Writer
 
 RECENT, UNPLACED = 40, 200
@@ -107,9 +107,9 @@ class Register:
             self._catalogue.release(self._writer.stored_change)
         self._catalogue.release(self._writer.stored_change)
 
-    def withdraw(self, spans: Mapping[tuple[str, str], tuple[int, int]], before: tuple[int, int]) -> None:
+    def withdraw(self, spans: Sequence[Span], before: tuple[int, int]) -> None:
         """Drop what earlier runs saw in these frames: the run that has just gone through them has the last word."""
-        for (stream, take), (first_ns, last_ns) in spans.items():
+        for stream, take, first_ns, last_ns in spans:
             for asset_id in self._catalogue.ids(frame_keys(stream, first_ns, last_ns)):
                 asset = self._catalogue.get(asset_id)
                 stale = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -52,10 +53,17 @@ class Tick:
     """A thumbnail of a video frame."""
 
 
+class Span(NamedTuple):
+    stream: str
+    take: str
+    first_ns: int
+    last_ns: int
+
+
 class Timeline:
     def __init__(self, session: int) -> None:
-        self.spans: dict[tuple[str, str], tuple[int, int]] = {}
-        """The first and last tick of each stream and take of the recording."""
+        self.spans: list[Span] = []
+        """The frames of the recording so far."""
         self.problem = ""
         self._session, self._reels, self._recorded = session, 0, False
         self._video: tuple[str, str] | None = None
@@ -65,7 +73,7 @@ class Timeline:
 
     def restart(self, recorded: bool) -> None:
         """The next frame begins a flight: a recording from its start, or a live stream."""
-        self._recorded, self._video, self._last, self.spans = recorded, None, None, {}
+        self._recorded, self._video, self._last, self.spans = recorded, None, None, []
 
     @property
     def last_reel(self) -> tuple[int, int]:
@@ -81,9 +89,19 @@ class Timeline:
         else:
             tick = self._last = self._video_tick(frame)
         if self._recorded:
-            first, last = self.spans.get(key := (tick.reel.stream, tick.reel.take), (tick.ns, tick.ns))
-            self.spans[key] = min(first, tick.ns), max(last, tick.ns)
+            self._cover(Span(tick.reel.stream, tick.reel.take, tick.ns, tick.ns))
         return tick
+
+    def _cover(self, span: Span) -> None:
+        """A stray stamp, decades off, gets a span of its own."""
+        if (
+            self.spans
+            and (last := self.spans[-1])[:2] == span[:2]
+            and abs(span.last_ns - last.last_ns) <= GAP_S * SECOND
+        ):
+            self.spans[-1] = last._replace(last_ns=max(last.last_ns, span.last_ns))
+        else:
+            self.spans.append(span)
 
     def _video_tick(self, frame: Frame) -> Tick:
         stream = frame.source.rpartition("@")[0] or frame.source.rstrip("0123456789")

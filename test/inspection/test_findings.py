@@ -1,11 +1,15 @@
 """One finding for each damaged string."""
 
+import json
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from insulator_inspect.core.frame import Frame
 from insulator_inspect.core.settings import Settings
+from insulator_inspect.core.telemetry import Fix
 from insulator_inspect.inspection import Inspection
 from insulator_inspect.inspection.store import Store
 
@@ -201,3 +205,37 @@ def test_evidence_is_the_nearest_view_at_full_resolution(world, inspect, folder)
     assert cv2.imread(str(folder / healthy["context"])).shape[:2] == (540, 960)
     with Store(folder) as store:
         assert [box["label"] for box in store.boxes(shown["context"])] == ["insulator", "insulator", "missing_disc"]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(3))
+def test_chaotic_input_gives_valid_features(world, inspect, seed):
+    rng = np.random.default_rng(seed)
+    world.add_tower(a=MISSING, b=MISSING)
+    world.assessable_px = 0
+    world.sees = lambda *_: rng.random() < 0.8
+    world.false_defects = lambda *_: ("broken",) * (rng.random() < 0.3)
+
+    def flight():
+        for _ in range(7):
+            world.size = [(640, 480), (640, 480), (48, 64), (900, 9)][rng.integers(4)]
+            start = rng.normal((0, 5, 30), 6)
+            end = start + rng.normal(0, rng.choice([0, 5]), 3)
+            fix = {"std_m": rng.choice([1e-4, 0.02, 300]), "datum": str(rng.choice(["ellipsoid", "takeoff"]))}
+            restamp, still = rng.choice([0, 1, 1, 1, 2]), bool(rng.random() < 0.15)
+            for event in world.fly(start, end, rng.normal(0, 20), rng.uniform(0.1, 1.5), rng.uniform(0, 9), **fix):
+                if isinstance(event, Frame):
+                    event = replace(event, stamp_ns=event.stamp_ns * int(restamp), still=still)
+                elif isinstance(event, Fix) and rng.random() < 0.1:
+                    event = replace(event, height_m=None, horizontal_std_m=None)
+                if rng.random() < 0.9:
+                    yield event
+
+    outcome = inspect(flight(), flight(), live=seed % 2)
+    assert outcome.findings
+    json.dumps(outcome.assets, allow_nan=False)
+    latest = {alert["id"]: alert for alert in outcome.alerts}
+    assert [
+        latest[name] for name in sorted(latest) if latest[name]["properties"]["status"] == "active"
+    ] == outcome.findings
+    assert all(asset["properties"]["evidence"] for asset in outcome.assets)

@@ -95,6 +95,14 @@ def test_another_flight_adds_to_the_folder(world, inspect):
     assert (len(second.findings), second.summary.frames) == (2, 130)
 
 
+def test_a_stray_stamp_does_not_make_a_recording_the_re_run_of_another_flight(world, inspect):
+    world.add(0, 20, 30, defects=MISSING)
+    first = inspect(world.fly(), live=True)
+    elsewhere = (500, 0, 30), (510, 0, 30)
+    flight = chain(world.fly(*elsewhere, seconds=0.1, begin_s=-3e8), world.fly(*elsewhere, seconds=1, begin_s=900))
+    assert inspect(flight).findings == first.findings
+
+
 def test_two_inspections_share_no_id(world, inspect, folder):
     world.add(0, 20, 30, defects=MISSING)
     first = inspect(world.fly())
