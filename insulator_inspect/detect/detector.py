@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,14 @@ from insulator_inspect.core.detections import STRING, Detections
 from insulator_inspect.core.errors import ImageError
 from insulator_inspect.core.settings.detector import DetectorSettings
 from insulator_inspect.detect.legibility import large_enough, legible
-from insulator_inspect.detect.merging import merge, owners
+from insulator_inspect.detect.merging import consensus, merge, owners
 from insulator_inspect.detect.model import Model
 from insulator_inspect.detect.runtimes import load_runtime
 from insulator_inspect.detect.windows import Size, Window, close_look, whole
 
 _MOST_GUESSES = 1000
+_SUSPECT_SCORE = 0.05
+"""A still's string that shows this much of a defect is looked at again, larger."""
 _FINE_LONGEST_PX = 240
 """At a finer scale of a still, longer strings are left to the coarser one, which sees them whole."""
 
@@ -55,7 +57,8 @@ class Detector:
         size = _size(picture)
         coarsest, *finer = self.card.still_sides
         found = self._search(picture, [coarsest, *(side for side in finer if side <= 1.45 * max(size))])
-        return self.examine(picture, found, np.flatnonzero(found.scores >= self.thresholds.get(STRING, 0)))
+        rows = np.flatnonzero(found.scores >= self.thresholds.get(STRING, 0))
+        return self._examine(picture, found, rows, self.card.look_scales, _SUSPECT_SCORE)
 
     def find(self, picture: Picture) -> Detections:
         """A video frame: its strings, at one scale. A model of one network finds their defects too."""
@@ -63,15 +66,35 @@ class Detector:
 
     def examine(self, picture: Picture, found: Detections, rows: Array | Sequence[int]) -> Detections:
         """`found` with a close look at the strings in `rows`: those marked if assessed, and their defects appended."""
-        rows = [row for row in rows if large_enough(found.boxes[row])]
-        if "look" not in self.card.parts or not rows:
+        return self._examine(picture, found, rows, self.card.look_scales[:2], suspect_score=1)
+
+    def _examine(
+        self,
+        picture: Picture,
+        found: Detections,
+        rows: Array | Sequence[int],
+        scales: Sequence[float],
+        suspect_score: float,
+    ) -> Detections:
+        """A string gets the later scales only if the first shows a defect, or a guess from `suspect_score`."""
+        chosen = [row for row in rows if large_enough(found.boxes[row])]
+        if "look" not in self.card.parts or not chosen:
             return found
-        held = (
-            self._last_found[1] if self._last_found and self._last_found[0] is picture else self._runtime.hold(picture)
-        )
-        windows = [close_look(found.boxes[row], _size(picture), self.card.look_canvases) for row in rows]
-        defects = merge(Detections.join([self._guess("look", held, window) for window in windows]))
-        return _attach(picture, found, defects, rows)
+        size, last = _size(picture), self._last_found
+        held = last[1] if last and last[0] is picture else self._runtime.hold(picture)
+        opinions = []
+        for row in chosen:
+            views: list[Detections] = []
+            for scale in scales:
+                window = close_look(found.boxes[row], size, self.card.look_canvases, scale)
+                # Every other view is mirrored as well, so that the views do not share their mistakes.
+                window = replace(window, transposed=window.transposed != len(views) % 2)
+                views.append(self._guess("look", held, window, suspect_score))
+                if not len(views[0]):
+                    break
+            opinions.append(consensus(views))
+        defects = merge(Detections.join(opinions))
+        return self._attach(picture, found, defects[defects.scores >= self._floors(defects.labels)], chosen)
 
     def _search(self, picture: Picture, sides: Sequence[int]) -> Detections:
         size, held = _size(picture), self._runtime.hold(picture)
@@ -86,29 +109,35 @@ class Detector:
         if "look" in self.card.parts or STRING not in self.labels:
             return found
         strings = found[found.is_string]
-        return _attach(picture, strings, found[~found.is_string], range(len(strings)))
+        return self._attach(picture, strings, found[~found.is_string], range(len(strings)))
 
-    def _guess(self, role: str, held: Any, window: Window) -> Detections:
+    def _floors(self, labels: Iterable[str]) -> Array:
+        return np.array([self.min_score or self.thresholds[label] for label in labels], np.float32)
+
+    def _guess(self, role: str, held: Any, window: Window, also_from: float = 1) -> Detections:
+        """A network's boxes that reach their label's threshold, or the score `also_from`."""
         boxes, scores = self._runtime.run(role, held, window)
         labels = self.card.parts[role].labels
-        cells, kinds = np.nonzero(scores >= [self.min_score or self.thresholds[name] for name in labels])
+        cells, kinds = np.nonzero(scores >= self._floors(labels).clip(max=also_from))
         best = np.argsort(-scores[cells, kinds], kind="stable")[:_MOST_GUESSES]
         cells, kinds = cells[best], kinds[best]
         boxes = window.to_source(boxes[cells])
         guesses = Detections.of(boxes, np.array(labels, object)[kinds], scores[cells, kinds])
         return guesses[geometry.sizes(boxes).min(1) >= 1]
 
-
-def _attach(picture: Picture, found: Detections, defects: Detections, rows: Sequence[int]) -> Detections:
-    """Add the defects that lie on the examined strings, which are those in `rows`."""
-    parents = owners(defects.boxes, found.boxes)
-    kept = np.isin(parents, rows)
-    parents, assessed = parents[kept], found.assessed.copy()
-    for row in rows:
-        assessed[row] = legible(picture, found.boxes[row])
-    joined = Detections.join([replace(found, assessed=assessed), defects[kept]])
-    joined.parents[len(found) :], joined.tracks[len(found) :] = parents, found.tracks[parents]
-    return joined
+    def _attach(self, picture: Picture, found: Detections, defects: Detections, rows: Sequence[int]) -> Detections:
+        """Add the defects that lie on the examined strings, which are those in `rows`."""
+        # A defect may lie on a neighbour that shows in the same look, but not on a box too weak or small to examine.
+        rivals = np.flatnonzero((found.scores >= self.thresholds[STRING]) & large_enough(found.boxes))
+        claimants = np.union1d(np.array(rows, int), rivals)
+        parents = np.append(claimants, -1)[owners(defects.boxes, found.boxes[claimants])]
+        kept = np.isin(parents, rows)
+        parents, assessed = parents[kept], found.assessed.copy()
+        for row in rows:
+            assessed[row] = legible(picture, found.boxes[row])
+        joined = Detections.join([replace(found, assessed=assessed), defects[kept]])
+        joined.parents[len(found) :], joined.tracks[len(found) :] = parents, found.tracks[parents]
+        return joined
 
 
 def _size(picture: Picture) -> Size:

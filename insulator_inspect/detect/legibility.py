@@ -14,7 +14,8 @@ MIN_WIDTH_PX = 12
 
 _JUDGED_LENGTH_PX = 160
 _MIN_CONTRAST = 4.0
-_MIN_SHARPNESS = 0.35
+_MIN_SHARPNESS = 0.18
+"""Real strings fall below this once the blur reaches about a hundredth of their length."""
 
 
 def large_enough(strings: Array) -> Array:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -30,6 +33,18 @@ def merge(guesses: Detections) -> Detections:
         # A distant string may show within a near one's box, but a defect within a defect is the same damage.
         merged.append(found if label == STRING else found[~_nested(found.boxes)])
     return Detections.join(merged)
+
+
+def consensus(views: Sequence[Detections]) -> Detections:
+    """The defects in several views of one string, each scored by the mean of what the views gave it."""
+    merged = merge(Detections.join(views))
+    support = [
+        (geometry.ious(merged.boxes, view.boxes) > _SAME_DEFECT_IOU)
+        * (merged.labels[:, None] == view.labels)
+        * view.scores
+        for view in views
+    ]
+    return replace(merged, scores=np.mean([scores.max(1, initial=0) for scores in support], 0))
 
 
 def _nested(boxes: Array) -> Array:

@@ -37,6 +37,8 @@ class Card:
     still_sides: list[int]
     """The same for a still, coarsest first."""
     look_canvases: list[Size] = field(default_factory=list)
+    look_scales: list[float] = field(default_factory=lambda: [1.0])
+    """Multiply the canvases. Every look uses the first; a suspect string gets the second too, and in a still the rest."""
     int8: list[str] = field(default_factory=list)
     """The roles that also have an INT8 file."""
 

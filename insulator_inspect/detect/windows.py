@@ -70,12 +70,16 @@ def margin(strings: Array) -> Array:
     return np.asarray(0.03 * sides.max(-1, keepdims=True) + 0.1 * sides.min(-1, keepdims=True) + 0.04 * sides + 2)
 
 
-def close_look(string: Array, picture: Size, canvases: Sequence[Size]) -> Window:
+def scaled_canvases(canvases: Sequence[Size], scale: float) -> Array:
+    return np.asarray(np.maximum(np.round(np.array(canvases) * scale / 32), 1).astype(int) * 32)
+
+
+def close_look(string: Array, picture: Size, canvases: Sequence[Size], scale: float = 1.0) -> Window:
     """One string and its margin, on whichever canvas shows it largest; of equals, the one listed first."""
     wanted = np.minimum(string[2:] - string[:2] + 2 * margin(string), picture)
     transposed = bool(wanted[1] > wanted[0])
-    options = np.array(canvases)[:, :: -1 if transposed else 1]
-    zooms = np.minimum((options / wanted).min(1), MAX_ZOOM)
+    options = scaled_canvases(canvases, scale)[:, :: -1 if transposed else 1]
+    zooms = np.minimum((options / wanted).min(1), MAX_ZOOM * scale)
     canvas, zoom = options[zooms.argmax()], zooms.max()
     size = np.clip(np.round(canvas / zoom), 1, picture)
     start = np.clip(np.round((string[:2] + string[2:] - size) / 2), 0, picture - size)

@@ -41,7 +41,7 @@ _FINDER = Stage(
     colour=vary_colour,
     pretrained=True,
     learns=lambda label: label == STRING,
-    sizes={"video_side": 512, "still_sides": (448, 896, 1792)},
+    sizes={"video_side": 512, "still_sides": (480, 960, 1920)},
 )
 _LOOK = Stage(
     "look",
@@ -57,7 +57,7 @@ _LOOK = Stage(
     options={"backbone": "resnet", "levels": 1},
     pretrained=True,
     learns=lambda label: label != STRING,
-    sizes={"look_canvases": LOOK_CANVASES},
+    sizes={"look_canvases": LOOK_CANVASES, "look_scales": (0.7, 1.0, 1.4)},
 )
 
 RECIPES: dict[str, Recipe] = {"default": Recipe((_FINDER, _LOOK), rendered=8000, start="default")}

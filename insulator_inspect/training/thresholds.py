@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from insulator_inspect.core.detections import STRING
 from insulator_inspect.detect import Detector
 from insulator_inspect.training.datasets import Photo
 from insulator_inspect.training.evaluation import Score, predict, score
 
 _CANDIDATES = np.arange(0.15, 0.81, 0.01)
 _NEARLY_BEST = 0.02
+_RECALL_WEIGHT = 4
+"""F2: a missed defect stays on the line, while a false one costs a few seconds of review."""
 
 
 def choose_thresholds(detector: Detector, photos: Sequence[Photo]) -> dict[str, float]:
@@ -24,8 +25,6 @@ def choose_thresholds(detector: Detector, photos: Sequence[Photo]) -> dict[str, 
 
 def best_threshold(result: Score) -> float:
     """The middle of the thresholds whose F score is nearly the best, since the very best is noise on few photos."""
-    # A string that is missed is never examined, while a false one costs only a look.
-    recall_weight = 4 if result.label == STRING else 1
     hits, false = (np.array([result.count(at, true) for at in _CANDIDATES]) for true in (True, False))
-    merit = (1 + recall_weight) * hits / (recall_weight * result.boxes + hits + false)
+    merit = (1 + _RECALL_WEIGHT) * hits / (_RECALL_WEIGHT * result.boxes + hits + false)
     return round(float(np.median(_CANDIDATES[merit >= merit.max() - _NEARLY_BEST])), 2)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from insulator_inspect.core.detections import Detections
-from insulator_inspect.detect.merging import merge, owners
+from insulator_inspect.detect.merging import consensus, merge, owners
 
 
 def test_overlapping_guesses_become_one_box_between_them():
@@ -18,6 +18,15 @@ def test_a_defect_inside_its_string_survives():
 @pytest.mark.parametrize(("label", "count"), [("insulator", 2), ("flashover", 1)])
 def test_only_strings_may_nest(label, count):
     assert len(merge(Detections.of([[0, 0, 400, 300], [20, 20, 100, 40]], label, [0.9, 0.8]))) == count
+
+
+def test_a_defect_that_only_one_view_shows_loses_score():
+    both, one = [0, 0, 20, 20], [50, 0, 70, 20]
+    agreed = consensus([Detections.of([both, one], "broken", [0.6, 0.8]), Detections.of([both], "broken", 0.8)])
+    assert sorted(zip(agreed.boxes[:, 0].round(), agreed.scores, strict=True)) == [
+        (0, pytest.approx(0.7)),
+        (50, pytest.approx(0.4)),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ import onnxruntime as ort
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.errors import ModelError
 from insulator_inspect.detect.runtimes.base import Runtime, first_line, gpu_index
-from insulator_inspect.detect.windows import Window
+from insulator_inspect.detect.windows import Window, scaled_canvases
 
 if TYPE_CHECKING:
     from insulator_inspect.detect.model import Model
@@ -85,12 +85,10 @@ class TensorRt(OnnxRuntime):
     def _open(self, model: Model, role: str, gpu: int | None, threads: int) -> Any:
         card, path = model.card, model.file(role)
         if role == "look":
-            usual, largest = card.look_canvases[-1], np.max(card.look_canvases, 0)
+            usual = scaled_canvases(card.look_canvases, card.look_scales[0])[-1]
+            largest = scaled_canvases(card.look_canvases, max(card.look_scales)).max()
         else:
-            usual, largest = (
-                (card.video_side, card.video_side // 64 * 32),
-                [max(card.video_side, *card.still_sides)] * 2,
-            )
+            usual, largest = (card.video_side, card.video_side // 64 * 32), max(card.video_side, *card.still_sides)
         cache = engine_cache(path, _gpu_name(gpu or 0))
         settings = {
             "device_id": gpu,
@@ -99,7 +97,7 @@ class TensorRt(OnnxRuntime):
             "trt_engine_cache_path": str(cache),
             "trt_profile_min_shapes": "picture:1x32x32x3",
             "trt_profile_opt_shapes": f"picture:1x{usual[1]}x{usual[0]}x3",
-            "trt_profile_max_shapes": f"picture:1x{largest[1]}x{largest[0]}x3",
+            "trt_profile_max_shapes": f"picture:1x{largest}x{largest}x3",
         }
         providers: Providers = [(_TENSORRT, settings), (_CUDA, {"device_id": gpu})]
         if cache.is_dir():
