@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     settings = settings_from(options)
     flight = open_flight(options.flight, settings)
+    iter(flight)  # A flight without a camera refuses here, before the folder is made.
     with (
         Inspection(options.out, settings) as inspection,
         tqdm(total=flight.frame_count, unit=" frames", disable=None, leave=False) as progress,

@@ -48,3 +48,10 @@ def test_a_bad_setting_is_refused_before_the_folder_is_made(card, tmp_path, caps
     assert main(["inspect", str(card), "--out", str(tmp_path / "out"), flag, "no-such-thing"]) == 1
     assert "no-such-thing" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_bag_without_a_camera_is_refused_before_the_folder_is_made(shared, tmp_path, capsys):
+    bag = shared / "field-files/bags/ros1_gnss_imu.bag"
+    assert main(["inspect", str(bag), "--out", str(tmp_path / "out")]) == 1
+    assert "no camera topic" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
