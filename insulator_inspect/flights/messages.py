@@ -9,9 +9,10 @@ import numpy as np
 
 from insulator_inspect.core.settings.sources import SourceSettings
 from insulator_inspect.core.telemetry import Attitude, Calibration, Fix, FixLost, Gimbal, Range, Telemetry
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.flights.autopilots.base import Context, Measurement, Role
 from insulator_inspect.flights.cameras import is_rectified, read_calibration
-from insulator_inspect.flights.stamps import SECOND_NS, frame_id, stamp_ns
+from insulator_inspect.flights.stamps import frame_id, stamp_ns
 from insulator_inspect.flights.topics import Topics
 from insulator_inspect.flights.transforms import Mount, TransformTree, forward_left_up
 

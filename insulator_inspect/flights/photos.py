@@ -11,13 +11,13 @@ from insulator_inspect.core.arrays import Picture
 from insulator_inspect.core.errors import FlightError, ImageError
 from insulator_inspect.core.frame import Event, Frame, Skipped
 from insulator_inspect.core.settings.sources import SourceSettings
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.flights.ahead import ahead
 from insulator_inspect.flights.files import PHOTO_SUFFIXES, files_under, name_within
 from insulator_inspect.flights.flight import Flight, FlightInfo
 from insulator_inspect.flights.photo_tags import PhotoTags, yaw_is_from_body
 from insulator_inspect.flights.pictures import decode_picture, read_header
 from insulator_inspect.flights.progress import progress
-from insulator_inspect.flights.stamps import SECOND_NS
 
 
 def read_photo(path: Path | str) -> Picture:

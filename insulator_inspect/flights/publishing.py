@@ -11,13 +11,14 @@ import numpy as np
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.frame import Event, Frame
 from insulator_inspect.core.telemetry import Attitude, Calibration, Fix, FixLost, Gimbal, Range
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.flights import stills
 from insulator_inspect.flights.autopilots.plain import IMU, NAV_SAT_FIX, QUATERNION, RANGE
 from insulator_inspect.flights.cameras import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE
 from insulator_inspect.flights.images import encode_jpeg
 from insulator_inspect.flights.messages import GIMBAL_FRAME
 from insulator_inspect.flights.rotations import to_quaternion
-from insulator_inspect.flights.stamps import SECOND_NS, ros_time_ns
+from insulator_inspect.flights.stamps import ros_time_ns
 from insulator_inspect.flights.topics import TF_MESSAGE
 from insulator_inspect.geo.rotations import FLU_FROM_OPTICAL
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
-SECOND_NS = 10**9
+from insulator_inspect.core.units import SECOND_NS
+
 _END_OF_ROS_TIME_NS = 2**31 * SECOND_NS
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from insulator_inspect.core.errors import FlightError
 from insulator_inspect.core.telemetry import Datum, Fix, FixLost, Gimbal
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.flights.measures import checked_fix
-from insulator_inspect.flights.stamps import SECOND_NS, clock_ns
+from insulator_inspect.flights.stamps import clock_ns
 from insulator_inspect.geo.rotations import from_compass_angles
 
 MAX_SUBTITLE_CHARACTERS = 20_000

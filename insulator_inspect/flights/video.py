@@ -19,13 +19,14 @@ from insulator_inspect.core.errors import FlightError, ImageError
 from insulator_inspect.core.frame import Event, Frame, Skipped
 from insulator_inspect.core.settings.sources import SourceSettings
 from insulator_inspect.core.telemetry import Telemetry
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.flights.ahead import Job, ahead
 from insulator_inspect.flights.files import name_within
 from insulator_inspect.flights.flight import Flight, FlightInfo
 from insulator_inspect.flights.lenses import from_35mm_equivalent
 from insulator_inspect.flights.pictures import MAX_PIXELS, check_size
 from insulator_inspect.flights.progress import progress
-from insulator_inspect.flights.stamps import SECOND_NS, clock_ns
+from insulator_inspect.flights.stamps import clock_ns
 from insulator_inspect.flights.subtitles import Subtitle, read_subtitles
 
 # FFmpeg goes by content, and would follow a playlist that is named like a video to wherever it points.

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from insulator_inspect.core.arrays import Array
+from insulator_inspect.core.units import PLANE_95
 from insulator_inspect.geo.geodesy import ecef_from_enu, geodetic
 from insulator_inspect.geo.line import Line
 from insulator_inspect.geo.place import CENTRE_STD_M, Length, Method, Place, bias_shifts
@@ -48,7 +49,7 @@ def locate(rays: Array, datum: str, length: Length, box_std: float = 0.0) -> Pla
     if not ray["direction"].any() or ray["heading_std_rad"][0] > MAX_HEADING_STD_RAD:
         sight_m = depth_m * (1 + 2 * length.std) or SIGHT_M
         place = _along(ray, 0.0, 0.0, "drone", datum, length)
-        return replace(place, scatter=(sight_m / 2.448) ** 2 * np.eye(3))
+        return replace(place, scatter=(sight_m / PLANE_95) ** 2 * np.eye(3))
     # A laser easily slips past a thin string and measures the ground behind it.
     if 0.3 * depth_m < range_m < 3 * depth_m:
         return _along(ray, range_m, RANGE_STD_M, "range", datum, Length(size * range_m, 0))

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from insulator_inspect.core.arrays import Array
+from insulator_inspect.core.units import LINE_95, PLANE_95
 from insulator_inspect.geo.geodesy import ecef_from_enu, geodetic
 from insulator_inspect.geo.rotations import cross_matrix
 
@@ -70,12 +71,12 @@ class Place:
     def error_m(self) -> float:
         """The horizontal radius that holds the truth 95 times in 100."""
         minor, major = np.sqrt(np.linalg.eigvalsh(self.covariance[:2, :2]))
-        # Fits the exact quantile to 1%, from 1.96 deviations along a line to 2.45 for a circle.
-        return float(major * (1.96 + 0.488 * (minor / major) ** 2.7))
+        # Fits the exact quantile to 1%, from an error along a line to a round one.
+        return float(major * (LINE_95 + (PLANE_95 - LINE_95) * (minor / major) ** 2.7))
 
     @property
     def vertical_error_m(self) -> float:
-        return float(1.96 * np.sqrt(self.covariance[2, 2]))
+        return float(LINE_95 * np.sqrt(self.covariance[2, 2]))
 
     @property
     def measured(self) -> bool:

@@ -11,9 +11,10 @@ import numpy as np
 from insulator_inspect.core.arrays import Array
 from insulator_inspect.core.settings.inspection import InspectionSettings
 from insulator_inspect.core.telemetry import Attitude, CameraPose, Fix, FixLost, Gimbal, Range, Telemetry
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.geo import rotations
 from insulator_inspect.geo.geodesy import LocalFrame
-from insulator_inspect.geo.series import SECOND, Series
+from insulator_inspect.geo.series import Series
 
 GAP_S = 1.5
 """The longest gap that is interpolated: some receivers and gimbals report once a second."""
@@ -32,7 +33,7 @@ LATENCY_S = 0.5
 APART_S = 2.0
 OTHER_CLOCK_S = 60.0
 """No camera is this late, so a larger difference can only be another clock."""
-UNSTAMPED_STEP_NS = SECOND // 30
+UNSTAMPED_STEP_NS = SECOND_NS // 30
 
 UNKNOWN_MOUNT_STD_RAD = math.radians(15)
 NO_DIRECTION = "the flight gives no camera direction: it takes an attitude topic or gimbal angles"
@@ -84,7 +85,7 @@ class PoseHistory:
 
     def moment(self, stamp_ns: int) -> Moment:
         """Judge a frame's stamp against the poses that have arrived by now."""
-        newest_ns, shifted_ns = self._newest_ns, stamp_ns + round(self.settings.time_offset_s * SECOND)
+        newest_ns, shifted_ns = self._newest_ns, stamp_ns + round(self.settings.time_offset_s * SECOND_NS)
         previous_newest_ns, previous_ns, idle_ns = self._previous
         step_ns = max(stamp_ns - previous_ns, 0) if stamp_ns else UNSTAMPED_STEP_NS
         idle_ns = idle_ns + step_ns if newest_ns == previous_newest_ns else 0
@@ -94,7 +95,7 @@ class PoseHistory:
 
         # Counting the time since the last pose came tells poses that have stopped from a clock that is ahead.
         arrival_ns = newest_ns + idle_ns
-        ahead_s = (shifted_ns - arrival_ns) / SECOND
+        ahead_s = (shifted_ns - arrival_ns) / SECOND_NS
         if not stamp_ns:
             self._note(clocks="frames are stamped zero and take the pose that arrives with them: stamp them at capture")
             return Moment(arrival_ns, ARRIVAL_STD_S)
@@ -111,7 +112,7 @@ class PoseHistory:
     def has_passed(self, moment: Moment) -> bool:
         """Whether waiting for more telemetry would change nothing."""
         newest = (series.newest_ns for series in (self._fixes, self._attitudes, self._gimbals))
-        return not any(stamp is not None and 0 < moment.stamp_ns - stamp < GAP_S * SECOND for stamp in newest)
+        return not any(stamp is not None and 0 < moment.stamp_ns - stamp < GAP_S * SECOND_NS for stamp in newest)
 
     def at(self, moment: Moment) -> CameraPose | None:
         with self._lock:
@@ -134,7 +135,7 @@ class PoseHistory:
             self._note(position="", **({"datum": mixed} if first.datum != second.datum else {}))
             fix = _between(first, second, share, stamp_ns)
             if first is second:
-                fix = self._loosened(fix, abs(stamp_ns - first.stamp_ns) / SECOND * SPEED_M_S / 2)
+                fix = self._loosened(fix, abs(stamp_ns - first.stamp_ns) / SECOND_NS * SPEED_M_S / 2)
             return CameraPose(fix, lag_m=tuple((self._velocity(stamp_ns) * moment.std_s).tolist()))
         if self._fixes.newest_ns is None:
             problem = "the flight gives no position: it takes a GNSS topic, tagged photos or subtitles"
@@ -144,17 +145,17 @@ class PoseHistory:
             problem = "positions have stopped arriving"
         self._note(position=problem)
         last = self._last_fix
-        if last is None or (age_s := abs(stamp_ns - last.stamp_ns) / SECOND) > STALE_S:
+        if last is None or (age_s := abs(stamp_ns - last.stamp_ns) / SECOND_NS) > STALE_S:
             return None
         return CameraPose(self._loosened(last, age_s * SPEED_M_S / 2), note=problem)
 
     def _velocity(self, stamp_ns: int) -> Array:
         """East, north and up over the last second, which is long enough for the receiver's noise not to matter."""
-        old, new = (self._fixes.nearest(stamp, GAP_S) for stamp in (stamp_ns - SECOND, stamp_ns))
+        old, new = (self._fixes.nearest(stamp, GAP_S) for stamp in (stamp_ns - SECOND_NS, stamp_ns))
         if not (isinstance(old, Fix) and isinstance(new, Fix)) or old is new:
             return np.zeros(3)
         moved = LocalFrame(old.latitude, old.longitude).enu(new.latitude, new.longitude)
-        return moved * SECOND / (new.stamp_ns - old.stamp_ns)
+        return moved * SECOND_NS / (new.stamp_ns - old.stamp_ns)
 
     def _loosened(self, fix: Fix, by_m: float) -> Fix:
         return replace(fix, horizontal_std_m=math.hypot(fix.horizontal_std_m or self.settings.position_std_m, by_m))
@@ -189,7 +190,7 @@ class PoseHistory:
             return replace(pose, note=NO_DIRECTION if never else "attitudes have stopped arriving")
         heading_std = math.hypot(heading_std or math.radians(self.settings.heading_std_deg), turn_std)
         (previous_ns, previous), self._last_aim = self._last_aim, (stamp_ns, rotation)
-        step_s = (stamp_ns - previous_ns) / SECOND
+        step_s = (stamp_ns - previous_ns) / SECOND_NS
         lag_rad = rotations.turn(previous, rotation) * (moment.std_s / step_s if 0.02 < step_s < GAP_S else 0)
         enu_from_camera = rotation @ rotations.FLU_FROM_OPTICAL
         return CameraPose(fix, enu_from_camera, heading_std, None, turn_std, pose.lag_m, tuple(lag_rad.tolist()), note)
@@ -202,7 +203,7 @@ class PoseHistory:
 def _turned(first: Array, second: Array, share: float, gap_ns: int) -> tuple[Array, float]:
     """The rotation in between, and its doubt: between slow samples a turn may have come early or late."""
     rotation, angle = rotations.between(first, second, share)
-    return rotation, angle * share * (1 - share) if gap_ns > HOLD_S * SECOND else 0.0
+    return rotation, angle * share * (1 - share) if gap_ns > HOLD_S * SECOND_NS else 0.0
 
 
 def _between(first: Fix, second: Fix, share: float, stamp_ns: int) -> Fix:

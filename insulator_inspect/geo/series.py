@@ -5,7 +5,8 @@ from __future__ import annotations
 from bisect import bisect_left
 from typing import Generic, Protocol, TypeVar
 
-SECOND = 10**9
+from insulator_inspect.core.units import SECOND_NS
+
 KEPT = 2048
 """Some seconds' worth at the fastest rates at which autopilots publish."""
 
@@ -27,7 +28,7 @@ class Series(Generic[T]):
 
     def add(self, sample: T) -> None:
         index = bisect_left(self._stamps, sample.stamp_ns)
-        if self._stamps and self._stamps[-1] - sample.stamp_ns > SECOND:
+        if self._stamps and self._stamps[-1] - sample.stamp_ns > SECOND_NS:
             # Time has jumped back, and what follows may not be what was recorded for it before.
             del self._stamps[index:], self._samples[index:]
         end = index + (self._stamps[index : index + 1] == [sample.stamp_ns])
@@ -42,7 +43,7 @@ class Series(Generic[T]):
     def nearest(self, stamp_ns: int, within_s: float) -> T | None:
         index = bisect_left(self._stamps, stamp_ns)
         near = min(self._samples[max(index - 1, 0) : index + 1], key=lambda s: abs(s.stamp_ns - stamp_ns), default=None)
-        return near if near and abs(near.stamp_ns - stamp_ns) <= within_s * SECOND else None
+        return near if near and abs(near.stamp_ns - stamp_ns) <= within_s * SECOND_NS else None
 
     def around(self, stamp_ns: int, gap_s: float, hold_s: float) -> tuple[T, T, float] | None:
         """The samples on either side, if at most `gap_s` apart, and how far between them the stamp lies.
@@ -52,7 +53,7 @@ class Series(Generic[T]):
         index = bisect_left(self._stamps, stamp_ns)
         if 0 < index < len(self._stamps):
             before, after = self._stamps[index - 1 : index + 1]
-            if after - before <= gap_s * SECOND:
+            if after - before <= gap_s * SECOND_NS:
                 return self._samples[index - 1], self._samples[index], (stamp_ns - before) / (after - before)
         near = self.nearest(stamp_ns, hold_s)
         return (near, near, 0.0) if near else None

@@ -13,10 +13,10 @@ from insulator_inspect.core.detections import Detections
 from insulator_inspect.core.frame import Frame
 from insulator_inspect.core.settings.inspection import InspectionSettings
 from insulator_inspect.core.telemetry import Calibration, CameraPose
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.geo.camera import Lens
 from insulator_inspect.geo.poses import NO_DIRECTION, Moment, PoseHistory
 from insulator_inspect.geo.rays import cast, to_rows
-from insulator_inspect.geo.series import SECOND
 from insulator_inspect.inspection.attention import Attention, sharpness
 from insulator_inspect.inspection.evidence import Photographer
 from insulator_inspect.inspection.logbook import Logbook
@@ -177,9 +177,8 @@ class Observer:
             self._logbook.fly(pose, seen.calibration)
         if not seen.sightings:
             return
-        rays = cast(
-            pose, seen.calibration, seen.boxes, np.array(seen.cut), seen.moment.stamp_ns / SECOND, self.poses.settings
-        )
+        time_s = seen.moment.stamp_ns / SECOND_NS
+        rays = cast(pose, seen.calibration, seen.boxes, np.array(seen.cut), time_s, self.poses.settings)
         datum = "" if pose.fix.height_m is None else pose.fix.datum
         for sighting, row, sight in zip(seen.sightings, to_rows(rays), rays["direction"].tolist(), strict=True):
             sighting.add_ray(datum, row, sight)

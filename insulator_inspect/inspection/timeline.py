@@ -12,8 +12,8 @@ import numpy as np
 
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.frame import Frame
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.geo.poses import UNSTAMPED_STEP_NS
-from insulator_inspect.geo.series import SECOND
 
 DATED_NS = range(10**18, 5 * 10**18)
 """From 2001 to 2128. Other stamps count from a boot or the start of a simulation."""
@@ -97,7 +97,7 @@ class Timeline:
         if (
             self.spans
             and (last := self.spans[-1])[:2] == span[:2]
-            and abs(span.last_ns - last.last_ns) <= GAP_S * SECOND
+            and abs(span.last_ns - last.last_ns) <= GAP_S * SECOND_NS
         ):
             self.spans[-1] = last._replace(last_ns=max(last.last_ns, span.last_ns))
         else:
@@ -111,7 +111,7 @@ class Timeline:
             self._video, self._last = (stream, _fingerprint(frame) if known else ""), None
         last, same_size, self._shape = self._last, self._shape == frame.image.shape, frame.image.shape
         tick_ns = frame.stamp_ns or (last.ns + UNSTAMPED_STEP_NS if last else 0)
-        step_s = (tick_ns - last.ns) / SECOND if last else 0.0
+        step_s = (tick_ns - last.ns) / SECOND_NS if last else 0.0
         if step_s < -BACK_S:
             self.problem = "time jumped back, as when a bag loops; frames seen twice are counted once"
         elif last and last.time_s > 60:
@@ -120,7 +120,7 @@ class Timeline:
         same_scene = previous is not None and not _is_cut(previous, self._thumbnail)
         scene = self._thumbnail.tobytes()
         if last and same_scene and same_size and -BACK_S <= step_s <= GAP_S:
-            step_s = step_s if step_s > 0 else UNSTAMPED_STEP_NS / SECOND
+            step_s = step_s if step_s > 0 else UNSTAMPED_STEP_NS / SECOND_NS
             return Tick(last.reel, tick_ns, last.time_s + step_s, step_s, scene)
         return Tick(self._reel(*self._video), tick_ns, 0.0, max(step_s, 0), scene)
 

@@ -12,13 +12,12 @@ from vision_msgs.msg import Detection2D, Detection2DArray, Detection3D, ObjectHy
 
 from insulator_inspect.core.arrays import Array
 from insulator_inspect.core.detections import Detections
+from insulator_inspect.core.units import LINE_95, PLANE_95
 from insulator_inspect.flights.publishing import MessageWriter
 from insulator_inspect.geo.geodesy import LocalFrame
 from insulator_inspect.inspection.store import Feature
 from insulator_inspect.ros.subscriptions import message_class
 
-# How many standard deviations hold 95% of a round error in the plane, and of an error along a line.
-_PLANE_95, _LINE_95 = 2.448, 1.96
 _UNKNOWN_STD_M = 1000.0
 _STRING_SIZE_M = 1.0
 
@@ -99,6 +98,6 @@ def finding(feature: Feature, origin: LocalFrame, header: Header) -> Detection3D
 def _variances(feature: Feature) -> list[float]:
     """East, north and up."""
     radius_m, vertical_m = feature["properties"]["error_m"], feature["properties"]["vertical_error_m"]
-    level = _UNKNOWN_STD_M if radius_m is None else radius_m / _PLANE_95
-    up = _UNKNOWN_STD_M if vertical_m is None else vertical_m / _LINE_95
+    level = _UNKNOWN_STD_M if radius_m is None else radius_m / PLANE_95
+    up = _UNKNOWN_STD_M if vertical_m is None else vertical_m / LINE_95
     return [level**2, level**2, up**2]

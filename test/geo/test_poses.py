@@ -5,9 +5,10 @@ import pytest
 
 from insulator_inspect.core.settings import Settings
 from insulator_inspect.core.telemetry import Attitude, Fix, Gimbal, Range
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.geo.poses import Moment, PoseHistory
 from insulator_inspect.geo.rotations import from_compass_angles, from_euler
-from insulator_inspect.geo.series import KEPT, SECOND, Series
+from insulator_inspect.geo.series import KEPT, Series
 
 NOSE_EAST_AND_DOWN = from_compass_angles(0, -30, 90)
 EAST, SOUTH, DOWN = [1, 0, 0], [0, -1, 0], [0, 0, -1]
@@ -15,9 +16,9 @@ EAST, SOUTH, DOWN = [1, 0, 0], [0, -1, 0], [0, 0, -1]
 
 def pose_at(seconds, *telemetry, **settings):
     history = PoseHistory(Settings(**settings))
-    for sample in (Fix(0, 10, 179.9999, 100, "ellipsoid"), Fix(SECOND, 10, -179.9999, 104, "ellipsoid"), *telemetry):
+    for sample in (Fix(0, 10, 179.9999, 100, "ellipsoid"), Fix(SECOND_NS, 10, -179.9999, 104, "ellipsoid"), *telemetry):
         history.add(sample)
-    return history.at(Moment(round(seconds * SECOND)))
+    return history.at(Moment(round(seconds * SECOND_NS)))
 
 
 @pytest.mark.parametrize(
@@ -27,7 +28,7 @@ def pose_at(seconds, *telemetry, **settings):
         (Gimbal(0, np.eye(3), "heading"), EAST),
         (Gimbal(0, from_euler(0, 0, -math.pi / 2), "heading"), SOUTH),
         (Gimbal(0, np.eye(3), "body"), [math.sqrt(3) / 2, 0, -0.5]),
-        (Gimbal(-99 * SECOND, from_euler(0, math.radians(60), 0), "body", static=True), DOWN),
+        (Gimbal(-99 * SECOND_NS, from_euler(0, math.radians(60), 0), "body", static=True), DOWN),
     ],
 )
 def test_each_gimbal_reference_gives_the_cameras_axis(gimbal, axis):
@@ -50,8 +51,8 @@ def test_mount_angles_are_a_pilots_and_overrule_a_static_transform(mount, right_
 
 
 def test_poses_are_interpolated_the_short_way_round():
-    attitudes = Attitude(0, from_compass_angles(0, 0, 350)), Attitude(SECOND, from_compass_angles(0, 0, 30))
-    pose = pose_at(0.25, *attitudes, Range(SECOND // 5, 21.0), fixed_mount=True)
+    attitudes = Attitude(0, from_compass_angles(0, 0, 350)), Attitude(SECOND_NS, from_compass_angles(0, 0, 30))
+    pose = pose_at(0.25, *attitudes, Range(SECOND_NS // 5, 21.0), fixed_mount=True)
     assert (pose.fix.longitude, pose.fix.height_m, pose.range_m) == pytest.approx((179.99995, 101, 21))
     assert pose.enu_from_camera[:, 2] == pytest.approx([0, 1, 0])
 
@@ -62,7 +63,7 @@ def test_the_cameras_offset_moves_with_the_body():
 
 
 def test_a_gimbal_that_has_stopped_gives_no_direction():
-    pose = pose_at(1, Attitude(SECOND, np.eye(3)), Gimbal(-5 * SECOND, np.eye(3), "heading"))
+    pose = pose_at(1, Attitude(SECOND_NS, np.eye(3)), Gimbal(-5 * SECOND_NS, np.eye(3), "heading"))
     assert pose.enu_from_camera is None
     assert "gimbal" in pose.note
 

@@ -15,6 +15,7 @@ import yaml
 from insulator_inspect.core.errors import FlightError
 from insulator_inspect.core.frame import Event, Skipped
 from insulator_inspect.core.settings.sources import SourceSettings
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.flights.ahead import Job, ahead
 from insulator_inspect.flights.autopilots.base import Role
 from insulator_inspect.flights.bags.decoding import MessageDecoder
@@ -25,7 +26,6 @@ from insulator_inspect.flights.flight import Flight, FlightInfo
 from insulator_inspect.flights.frames import FrameReader
 from insulator_inspect.flights.messages import TelemetryReader
 from insulator_inspect.flights.progress import progress
-from insulator_inspect.flights.stamps import SECOND_NS
 from insulator_inspect.flights.topics import choose_topics, similar
 
 

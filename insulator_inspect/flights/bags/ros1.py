@@ -10,9 +10,9 @@ from typing import IO
 
 from rosbags.rosbag1 import Reader
 
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.flights.bags.compression import unpack
 from insulator_inspect.flights.bags.records import MAX_RECORD_BYTES, Channel, IndexedFormat, Record, Report
-from insulator_inspect.flights.stamps import SECOND_NS
 
 MAGIC = b"#ROSBAG V2.0\n"
 _MESSAGE, _CHUNK, _CONNECTION = b"\2", b"\5", b"\7"
