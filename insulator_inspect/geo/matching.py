@@ -92,6 +92,9 @@ def chances(strings: Sequence[Place], known: Sequence[Place], odds: Array) -> Ar
     The other strings are its companions. `odds` is the prior for each pair against the string being a new one.
     """
     gaps = Gaps.between(strings, known)
+    # Distances that rest on a guessed length may all be too short, which packs neighbours as much closer together.
+    doubts = np.minimum.outer(*([place.length.std for place in side] for side in (strings, known)))
+    odds = odds / (1 + doubts) ** 3
     alone = odds * _likelihood_ratios(gaps.vectors, gaps.covariances)
     likeliest = np.argsort(-alone, axis=None, kind="stable")[:HYPOTHESES]
     rows, columns = np.unravel_index(likeliest[alone.flat[likeliest] > 0], alone.shape)

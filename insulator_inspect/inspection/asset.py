@@ -58,15 +58,18 @@ class Asset:
 
         def worth(sighting: Sighting) -> tuple[bool, bool, bool, int]:
             needed = not sighting.ended or any(evidence is shown for evidence in sighting.evidence)
-            shows_defect = judge(sighting.looks, final=True).condition == "flagged"
-            return needed, shows_defect, bool(sighting.place and sighting.place.measured), sighting.views
+            return needed, sighting.flagged, bool(sighting.place and sighting.place.measured), sighting.views
 
         while len(self.sightings) > MAX_SIGHTINGS:
             self.sightings.remove(min(self.sightings, key=worth))
 
     def verdict(self) -> Verdict:
+        voters = self.sightings
+        if any(s.flagged for s in voters) and not any(place.measured for place in self.anchors()):
+            # Photos that were joined by guessed distances may be of a neighbour, and must not outvote a defect.
+            voters = [s for s in voters if s.suspect or not s.sparse]
         # A frame that is seen twice has one vote.
-        looks = {(s.reel.stream, look.tick_ns): look for s in self.sightings for look in s.looks}
+        looks = {(s.reel.stream, look.tick_ns): look for s in voters for look in s.looks}
         final = any(sighting.ended and sighting.looks for sighting in self.sightings)
         return judge(list(looks.values()), self.announced, final)
 

@@ -101,7 +101,9 @@ def by_place(
         others = {asset: other for asset, other in rivals.items() if _distinct(rival, anchor, asset, other)}
         field = others | group | {rival: anchor}
         odds = np.array([[_odds(string, asset) for asset in field] for string in strings])
-        odds[0] *= [SAME_DEFECT_ODDS if set(defects) & set(asset.announced) else 1 for asset in field]
+        # Between two photos' guessed places that would be the only evidence, and it would hide the second defect.
+        trusted = [asset for asset, other in field.items() if not sighting.sparse or place.measured or other.measured]
+        odds[0] *= [SAME_DEFECT_ODDS if asset in trusted and {*defects} & {*asset.announced} else 1 for asset in field]
         shares = dict(zip(field, chances(places, list(field.values()), odds).tolist(), strict=True))
         for asset in field:
             if asset is rival or (asset in group and group[asset] is rivals.get(asset)):
@@ -112,8 +114,9 @@ def by_place(
         if second and (first.dormant or second.dormant or _distinct(first, rivals[first], second, rivals[second])):
             second = None
         return Match(first, double=second)
-    # What was only glimpsed from afar holds no verdict that a wrong match could spoil.
-    glimpsed = (asset for asset in possible if best[asset] > LIKELY and all(old.blank for old in asset.sightings))
+    # A video's glimpse from afar holds no verdict that a wrong match could spoil; a photo's one ray would misplace it.
+    likely = (asset for asset in possible if best[asset] > LIKELY)
+    glimpsed = (asset for asset in likely if all(old.blank and not old.sparse for old in asset.sightings))
     return Match(next(glimpsed, None), possible, sum(best.values()))
 
 

@@ -103,6 +103,11 @@ class Sighting:
         return judge(self.looks, final=True).condition == "not_assessed"
 
     @property
+    def flagged(self) -> bool:
+        """Whether it confirms a defect by itself."""
+        return judge(self.looks, final=True).condition == "flagged"
+
+    @property
     def brief(self) -> bool:
         return self.span_ns[1] - self.span_ns[0] < BRIEF_NS
 

@@ -165,6 +165,26 @@ def test_photos_of_neighbouring_strings_are_not_joined(world, inspect):
     assert len(inspect(photos).findings) == 2
 
 
+@pytest.mark.parametrize("defects", [(), MISSING])
+def test_close_ups_of_the_strings_on_either_side_of_a_tower_are_not_joined(world, inspect, defects):
+    for east in (-0.5, 0.5):
+        world.add(east, 3, 30, defects=defects)
+
+    def photos():
+        for side in (-1, 1):
+            world.sees = lambda string, *_, side=side: string.east * side > 0
+            yield world.photo(f"{side}.jpg", bearing_deg=9 * side, time_s=20 + 6 * side, std_m=1.5)
+
+    assert len(inspect(photos()).strings) == 2
+
+
+def test_photos_that_nothing_triangulates_do_not_outvote_one_that_shows_a_defect(world, inspect):
+    world.add(0, 8, 30, defects=MISSING)
+    world.sees = lambda string, label, time_s: label is None or time_s == 3
+    outcome = inspect(world.photo(f"{n}.jpg", time_s=n) for n in range(4))
+    assert (outcome["views"], outcome["evidence"]["source"]) == (4, "3.jpg")
+
+
 def test_photos_whose_tags_are_too_vague_are_not_joined(world, inspect):
     world.add(0, 40, 30)
     photos = (world.photo(f"{n}.jpg", (20 * n, 0, 30), -27 * n, 3600 * n, std_m=5) for n in range(2))
