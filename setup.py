@@ -55,7 +55,7 @@ setup(
     extras_require={
         "train": ["matplotlib", "onnx", "protobuf", "pycocotools", "timm", "torch>=2.5", "torchvision"],
         "openvino": ["openvino"],
-        "bench": ["ultralytics"],
+        "bench": ["nncf", "openvino", "ultralytics"],
         "dev": [
             "cv-bridge",
             "hypothesis",

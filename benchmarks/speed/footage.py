@@ -56,9 +56,8 @@ def write_video(events: Iterator[Event], path: Path) -> None:
     import av
 
     with av.open(str(path), "w") as video:
-        stream = video.add_stream("libx264", RATE_HZ, {"preset": "veryfast"})
+        stream = video.add_stream("libx264", RATE_HZ, {"preset": "veryfast"}, width=1920, height=1080)
         for picture in pictures(events):
-            stream.height, stream.width = picture.shape[:2]
             video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
         video.mux(stream.encode())
 

@@ -9,7 +9,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -44,7 +44,8 @@ def build(folder: Path, runtime: str, size: tuple[int, int], photos: Sequence[Pa
     for photo in photos[:8]:
         shutil.copyfile(photo, folder / "images" / photo.name)
     (data := folder / "data.yaml").write_text(f"path: {folder}\ntrain: images\nval: images\nnc: 4\n")
-    return Path(YOLO(weights).export(imgsz=size, data=str(data), **EXPORTS[runtime]))
+    with redirect_stdout(sys.stderr):
+        return Path(YOLO(weights).export(imgsz=size, data=str(data), **EXPORTS[runtime]))
 
 
 def load(path: Path, size: tuple[int, int] = VIDEO_SIZE, **options: Any) -> Callable[..., Any]:
@@ -53,7 +54,9 @@ def load(path: Path, size: tuple[int, int] = VIDEO_SIZE, **options: Any) -> Call
 
     predict = partial(YOLO(path, task="detect").predict, imgsz=size, verbose=False, **{"device": "cpu", **options})
     predict(np.zeros((*size, 3), np.uint8))
-    torch.set_num_threads(len(os.sched_getaffinity(0)))  # Its own default leaves a core idle.
+    # Its defaults leave a core idle, and turn OpenCV's threads off for the whole process.
+    torch.set_num_threads(cores := len(os.sched_getaffinity(0)))
+    cv2.setNumThreads(cores)
     return predict
 
 

@@ -7,14 +7,18 @@ import json
 import logging
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import cast
 
 from insulator_inspect.cli.flags import add_settings, settings_from
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.core.errors import ImageError, InspectError
+from insulator_inspect.core.frame import Frame, Skipped
 from insulator_inspect.core.settings.detector import DetectorSettings
 from insulator_inspect.detect import Detector
 from insulator_inspect.detect.drawing import draw
+from insulator_inspect.flights.ahead import ahead
 from insulator_inspect.flights.images import encode_jpeg
 from insulator_inspect.flights.photos import find_photos, read_photo
 
@@ -34,13 +38,12 @@ def run(options: argparse.Namespace) -> int:
     detector = Detector.from_settings(settings_from(options))
     log.info("Running %s", detector.runtime)
     skipped = 0
-    for path in photos:
-        try:
-            picture = read_photo(path)
-        except ImageError as error:
-            log.error("error: %s", error)
+    for path, event in zip(photos, ahead(partial(_read, path) for path in photos), strict=True):
+        if isinstance(event, Skipped):
+            log.error("error: %s", event.reason)
             skipped += 1
             continue
+        picture = cast(Frame, event).image
         found = detector.detect(picture)
         height, width = picture.shape[:2]
         record = {"image": str(path), "width": width, "height": height, "detections": found.records()}
@@ -51,6 +54,13 @@ def run(options: argparse.Namespace) -> int:
     if skipped and len(photos) > 1:
         log.error("%d of %d photos could not be read", skipped, len(photos))
     return 1 if skipped else 0
+
+
+def _read(path: Path) -> Frame | Skipped:
+    try:
+        return Frame(read_photo(path), 0, str(path), still=True)
+    except ImageError as error:
+        return Skipped(str(path), str(error))
 
 
 def _copies(photos: Sequence[Path], out: Path) -> dict[Path, Path]:

@@ -89,7 +89,7 @@ class Detector:
                 window = close_look(found.boxes[row], size, self.card.look_canvases, scale)
                 # Every other view is mirrored as well, so that the views do not share their mistakes.
                 window = replace(window, transposed=window.transposed != len(views) % 2)
-                views.append(self._guess("look", held, window, suspect_score))
+                views.append(self._guess("look", held, window, _SUSPECT_SCORE if views else suspect_score))
                 if not len(views[0]):
                     break
             opinions.append(consensus(views))
@@ -128,7 +128,7 @@ class Detector:
     def _attach(self, picture: Picture, found: Detections, defects: Detections, rows: Sequence[int]) -> Detections:
         """Add the defects that lie on the examined strings, which are those in `rows`."""
         # A defect may lie on a neighbour that shows in the same look, but not on a box too weak or small to examine.
-        rivals = np.flatnonzero((found.scores >= self.thresholds[STRING]) & large_enough(found.boxes))
+        rivals = np.flatnonzero(found.is_string & (found.scores >= self.thresholds[STRING]) & large_enough(found.boxes))
         claimants = np.union1d(np.array(rows, int), rivals)
         parents = np.append(claimants, -1)[owners(defects.boxes, found.boxes[claimants])]
         kept = np.isin(parents, rows)

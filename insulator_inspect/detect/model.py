@@ -38,7 +38,7 @@ class Card:
     """The same for a still, coarsest first."""
     look_canvases: list[Size] = field(default_factory=list)
     look_scales: list[float] = field(default_factory=lambda: [1.0])
-    """Multiply the canvases. Every look uses the first; a suspect string gets the second too, and in a still the rest."""
+    """Multiply the canvases. A look uses the first; a suspect string gets the second, and in a still the rest."""
     int8: list[str] = field(default_factory=list)
     """The roles that also have an INT8 file."""
 

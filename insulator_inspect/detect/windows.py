@@ -35,17 +35,17 @@ class Window:
         return self.content[0] / (self.region[2] - self.region[0])
 
     @property
-    def oversampling(self) -> int:
-        """Samples averaged along each side of an input pixel, so that a row of discs does not alias."""
-        return 2 ** max(0, math.ceil(-math.log2(self.zoom)) - 1)
+    def halvings(self) -> int:
+        """How often the region is halved before it is scaled the rest of the way, so that discs do not alias."""
+        x0, y0, x1, y1 = self.region
+        return max(0, int(math.log2(min((x1 - x0) / self.content[0], (y1 - y0) / self.content[1]))))
 
     def cut(self, picture: Picture) -> Picture:
         x0, y0, x1, y1 = self.region
-        (width, height), samples = self.content, self.oversampling
-        # Bilinear and then halving, since INTER_AREA is several times slower at any other ratio.
-        view = cv2.resize(picture[y0:y1, x0:x1], (width * samples, height * samples))
-        while view.shape[1] > width:
+        view, (width, height) = picture[y0:y1, x0:x1], self.content
+        for _ in range(self.halvings):  # INTER_AREA is several times slower at any other ratio.
             view = cv2.resize(view, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        view = cv2.resize(view, self.content)
         if self.content != self.canvas:
             below, right = self.canvas[1] - height, self.canvas[0] - width
             view = cv2.copyMakeBorder(view, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(GREY,) * 3)

@@ -33,6 +33,7 @@ from insulator_inspect.ros.messages import DetectionMessages, message_writer
 from insulator_inspect.ros.names import default_folder
 from insulator_inspect.ros.parameters import Parameters
 from insulator_inspect.ros.scene import Scene
+from insulator_inspect.ros.transport import release_freed_memory
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +71,7 @@ class Inspector:
         sys.setswitchinterval(0.0005)
         # A full collection would otherwise walk every imported module in the middle of a frame.
         gc.freeze()
+        release_freed_memory()
         log.info("Inspecting into %s with %s", self._inspection.folder.absolute(), self._inspection.detector.runtime)
         with ExitStack() as closing:
             closing.callback(lambda: self._alerts.close(self._inspection.origin))

@@ -62,6 +62,11 @@ def _keep_freed_frames() -> None:
     libc.mallopt(_M_TRIM_THRESHOLD, 256 * MIB)
 
 
+def release_freed_memory() -> None:
+    """Loading a model frees far more than any frame will need again."""
+    ctypes.CDLL(None).malloc_trim(0)
+
+
 def _tailored_profile(segment_mib: int, has_fastdds_3: bool) -> str:
     # All of a segment is resident memory, and one that does not fit makes Fast DDS fall back to UDP.
     size = max(MIB, min(segment_mib * MIB, shutil.disk_usage(SHARED_MEMORY).free // 2))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from insulator_inspect.training.datasets import Mark, Photo
 from insulator_inspect.training.datasets.coco import read_coco, to_coco
 from insulator_inspect.training.library import RENDERED
 
+_LABELS = (STRING, *DEFECTS)
 _SIDE = 640
 _FLIGHT_SHARE = 0.12
 
@@ -35,9 +37,10 @@ def rendered_photos(photos: Sequence[Photo], folder: Path, count: int, seed: int
         render = partial(_render, [photo for photo in photos if photo.knows(STRING)], folder, seed)
         with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(0,)) as pool:
             made = list(tqdm(pool.map(render, range(count), chunksize=20), "rendering", count))
-        index.with_suffix(".partial").write_text(json.dumps(to_coco(made, (STRING, *DEFECTS))))
+        index.with_suffix(".partial").write_text(json.dumps(to_coco(made, _LABELS)))
         index.with_suffix(".partial").replace(index)
-    return read_coco(index)
+    # They say nothing about a user's own labels, which may well mean the same damage.
+    return [replace(photo, labelled=frozenset(_LABELS)) for photo in read_coco(index)]
 
 
 def _render(photos: Sequence[Photo], folder: Path, seed: int, number: int) -> Photo:

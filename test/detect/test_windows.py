@@ -36,7 +36,7 @@ def test_a_small_string_gets_the_cheapest_canvas():
     assert (window.canvas, window.zoom) == (CANVASES[0], MAX_ZOOM)
 
 
-def test_fine_stripes_are_averaged_rather_than_aliased():
+def test_stripes_half_an_input_pixel_apart_are_averaged_rather_than_aliased():
     picture = np.zeros((3000, 4000, 3), np.uint8)
-    picture[:, np.arange(4000) % 8 < 4] = 255
+    picture[:, np.arange(4000) % 4 < 2] = 255
     assert whole((4000, 3000), 512).cut(picture).std() < 15

@@ -18,6 +18,7 @@ from insulator_inspect.training.datasets.coco import to_coco
 from insulator_inspect.training.export import export
 from insulator_inspect.training.loop import Effort, read_checkpoint
 from insulator_inspect.training.recipes import RECIPES, Recipe
+from insulator_inspect.training.rendered import rendered_photos
 from insulator_inspect.training.run import train
 
 EFFORT = Effort(torch.device("cpu"), workers=0)
@@ -82,6 +83,12 @@ def test_fine_tuning_on_some_of_the_shipped_labels_keeps_the_others(photos, tmp_
     broken = [replace(photo, marks=(photo.marks[0], replace(photo.marks[1], label="broken"))) for photo in photos]
     train(tiny(1), broken, tmp_path, EFFORT, only="look")
     assert read_checkpoint(tmp_path / "look.pt")["about"]["part"]["labels"] == ["broken", "flashover", "missing_disc"]
+
+
+def test_rendered_pictures_say_nothing_about_a_users_own_labels(photos, tmp_path):
+    (rendered,) = rendered_photos(photos, tmp_path, 1, seed=0)
+    assert rendered.knows("broken")
+    assert not rendered.knows("rust")
 
 
 def test_the_commands_train_within_a_time_budget_then_export_and_evaluate(photos, tmp_path, capsys):

@@ -95,11 +95,11 @@ class PyTorch(Runtime):
 def cut(picture: Tensor, window: Window, canvas: Tensor) -> None:
     """`Window.cut` for a picture on any device, written into `canvas`."""
     x0, y0, x1, y1 = window.region
-    (width, height), samples = window.content, window.oversampling
+    width, height = window.content
     view = picture[None, y0:y1, x0:x1].permute(0, 3, 1, 2).float()
-    view = nn.functional.interpolate(view, (height * samples, width * samples), mode="bilinear")
-    if samples > 1:
-        view = nn.functional.avg_pool2d(view, samples)
+    if window.halvings:
+        view = nn.functional.avg_pool2d(view, 2**window.halvings)
+    view = nn.functional.interpolate(view, (height, width), mode="bilinear")
     if window.content != window.canvas:
         canvas.fill_(GREY)
     (canvas.transpose(0, 1) if window.transposed else canvas)[:height, :width] = view[0].permute(1, 2, 0)
