@@ -22,7 +22,7 @@ SAVED_LOOKS = 40
 SPACING_S = 0.12
 """Looks closer together would repeat each other's mistakes."""
 CHECK_S = 0.7
-"""A finding is checked again once what lay behind the string has moved on."""
+"""A finding, or a string that another crossed, is checked again once what lay behind it has moved on."""
 PATIENCE_S = 0.5
 """How long to wait for a string to come clear of the picture's edge and of other strings."""
 SECOND_LOOK_S, BACKOFF, PASSING_BACKOFF = 0.35, 8, 1.2
@@ -91,7 +91,7 @@ class Attention:
             record.wait_s *= PASSING_BACKOFF if passing else BACKOFF
         record.doubts = record.doubts + 1 if record.in_doubt else 0
         before, record.confirmed = record.confirmed, judge(looks, record.confirmed).defects.keys()
-        if record.confirmed and not before:
+        if (record.confirmed and not before) or shot.is_crossed(index):
             record.wait_s = CHECK_S
         lately = {label for look in looks[-2:] for label in look.defects}
         contradicted = looks[-1].assessed and any(label not in looks[-1].defects for label in record.confirmed)

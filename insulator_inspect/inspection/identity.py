@@ -23,7 +23,8 @@ SAME_DEFECT_ODDS = 8.0
 TWIN_M = 0.8
 """Two boxes in one frame are one string only if both are measured to be this close."""
 NEIGHBOUR_M = 3.0
-TOGETHER_NS = 10**8
+TOGETHER_NS = 3 * 10**8
+"""For less than this, a track that is losing its string may go on beside the one that has taken it up."""
 RIVALS, COMPANIONS = 6, 8
 """As many as are weighed, so that the hundredth photo of a tower costs little more than the tenth."""
 COMPANION_M, PASS_S = 30.0, 20.0

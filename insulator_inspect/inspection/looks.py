@@ -9,7 +9,7 @@ from statistics import fmean, median_low
 from typing import Literal
 
 CONFIRMING = 3
-"""The looks at a video that make a defect a finding."""
+"""The looks at a video that make a defect a finding, even if others did not show it."""
 AS_GOOD = 0.8
 """A look at this share of the detail of those that saw a defect should have seen it too."""
 SAME_SIDE_RAD = math.radians(25)
@@ -47,7 +47,7 @@ class Verdict:
 
 
 def judge(looks: Sequence[Look], announced: Collection[str] = (), final: bool = False) -> Verdict:
-    """What is `announced` takes more to refute than to doubt. Once looks are `final`, two that agree are enough."""
+    """What is `announced` takes more to refute than to doubt. Once looks are `final`, two from one side are enough."""
     seen: dict[str, list[list[float]]] = {}
     doubtful = False
     for label in {label for look in looks for label in look.defects}:
@@ -59,7 +59,10 @@ def judge(looks: Sequence[Look], announced: Collection[str] = (), final: bool = 
             for look in looks
             if look.assessed and label not in look.defects and look.detail >= AS_GOOD * detail
         )
-        enough = votes >= CONFIRMING or (votes == 2 and final and not misses)
+        # A defect that turns up late on a string is more often a neighbour's, or the background's.
+        unanimous = all(label in look.defects for look in looks if look.assessed)
+        two_will_do = unanimous or (misses <= 1 if label in announced else final and not misses)
+        enough = votes >= (2 if two_will_do else CONFIRMING)
         if enough and misses <= len(hits) + (label in announced):
             seen[label] = [look.defects[label] for look in hits]
         else:

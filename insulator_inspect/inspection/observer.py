@@ -18,6 +18,7 @@ from insulator_inspect.geo.camera import Lens
 from insulator_inspect.geo.poses import NO_DIRECTION, Moment, PoseHistory
 from insulator_inspect.geo.rays import cast, to_rows
 from insulator_inspect.inspection.attention import Attention, sharpness
+from insulator_inspect.inspection.crossings import borrowed
 from insulator_inspect.inspection.evidence import Photographer
 from insulator_inspect.inspection.logbook import Logbook
 from insulator_inspect.inspection.register import FLEETING_VIEWS, Register
@@ -142,6 +143,7 @@ class Observer:
         for index, track in enumerate(shot.tracks):
             sighting = self._sightings[track]
             if index in chosen:
+                shot.borrowed += borrowed(shot, index, self._tracker.tracks, self._sightings)
                 sighting.add_look(look := shot.look(index, settings.still_score))
                 if not shot.frame.still:
                     self._attention.looked(shot, index, sighting)
@@ -209,6 +211,6 @@ def _keep_evidence(sighting: Sighting, shot: Shot, index: int, photographer: Pho
     labels = shot.suspected(index)
     quality = shot.details[index] * sharpness(shot.frame.image, shot.boxes[index]) ** 0.5
     rivals = [evidence for evidence in sighting.evidence if evidence.labels == labels]
-    if not rivals or quality > BETTER * rivals[0].quality:
+    if not rivals or (quality > BETTER * rivals[0].quality and not shot.is_crossed(index)):
         others = [evidence for evidence in sighting.evidence if evidence.labels != labels]
         sighting.evidence = [*others, photographer.take(index, quality)]

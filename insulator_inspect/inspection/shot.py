@@ -30,6 +30,8 @@ class Shot:
         self.rows = np.flatnonzero(found.is_string)
         self.boxes = found.boxes[self.rows]
         self.tracks: Sequence[int] = ()
+        self.borrowed: list[int] = []
+        """The rows of defects that show on one string and belong to another."""
 
         height, width = frame.image.shape[:2]
         edge, corners = EDGE * max(width, height), self.boxes.tolist()
@@ -44,19 +46,26 @@ class Shot:
             for length, cut, overlaps in zip(self.lengths, self.cut, crowded, strict=True)
         ]
 
+    def defect_rows(self, index: int) -> list[int]:
+        rows = np.flatnonzero(self.found.parents == self.rows[index]).tolist()
+        return [row for row in rows if row not in self.borrowed]
+
     def defects(self, index: int) -> Detections:
-        return self.found[self.found.parents == self.rows[index]]
+        return self.found[np.array(self.defect_rows(index), int)]
+
+    def is_crossed(self, index: int) -> bool:
+        return self.rows[index] in self.found.parents[self.borrowed]
 
     def suspected(self, index: int) -> set[str]:
         """The defects that a one-network model reports without being asked."""
         if len(self.found) == len(self.rows):
             return set()
-        return set(self.found.labels[self.found.parents == self.rows[index]])
+        return set(self.found.labels[self.defect_rows(index)])
 
     def look(self, index: int, strong_score: float) -> Look:
         defects, scores = self.defects(index), dict[str, list[float]]()
         for label, score in zip(defects.labels, defects.scores.tolist(), strict=True):
             scores.setdefault(label, []).append(score)
         strong = self.sparse and defects.scores.max(initial=0) >= strong_score
-        assessed = bool(self.found.assessed[self.rows[index]]) and not self.cut[index]
+        assessed = bool(self.found.assessed[self.rows[index]]) and not (self.cut[index] or self.is_crossed(index))
         return Look(self.tick.ns, self.details[index], assessed, scores, CONFIRMING if strong else 1)

@@ -69,14 +69,14 @@ class Track:
 
 class Tracker:
     def __init__(self) -> None:
-        self._tracks: list[Track] = []
+        self.tracks: list[Track] = []
         self._numbers = count(1)
 
     def update(self, boxes: Array, time_s: float, size: Sequence[int]) -> tuple[list[int], list[int]]:
         """The track of each box, and the tracks that have ended. Time must advance; `size` is width and height."""
         corners = boxes.tolist()
-        pairs = self._match(corners, time_s, size) if corners and self._tracks else {}
-        for track in self._tracks:
+        pairs = self._match(corners, time_s, size) if corners and self.tracks else {}
+        for track in self.tracks:
             track.missed += 1
         for row, track in pairs.items():
             track.follow(corners[row], time_s, size)
@@ -85,23 +85,23 @@ class Tracker:
             flow = [median([track.velocity[axis] for track in pairs.values()] or [0.0]) for axis in (0, 1)]
             for row in sorted(set(range(len(corners))) - set(pairs)):
                 pairs[row] = Track(next(self._numbers), corners[row], time_s, list(flow))
-                self._tracks.append(pairs[row])
+                self.tracks.append(pairs[row])
         # A box seen once was probably no string, and must not linger to steal a real one's next box.
         ended = [
             track.number
-            for track in self._tracks
+            for track in self.tracks
             if track.missed >= HIDDEN_FRAMES and time_s - track.seen_s > min(HIDDEN_S, 0.15 + 3 * track.age_s)
         ]
         if ended:
-            self._tracks = [track for track in self._tracks if track.number not in ended]
+            self.tracks = [track for track in self.tracks if track.number not in ended]
         return [pairs[row].number for row in range(len(corners))], ended
 
     def clear(self) -> None:
-        self._tracks = []
+        self.tracks = []
 
     def _match(self, corners: list[Box], time_s: float, size: Sequence[int]) -> dict[int, Track]:
         seen = np.array([((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0) for x0, y0, x1, y1 in corners])
-        expected = np.array([track.expect(time_s, size) for track in self._tracks])
+        expected = np.array([track.expect(time_s, size) for track in self.tracks])
         gaps = seen[:, None] - expected[:, :4]
         lengths, gates = expected[:, 4], expected[:, 5]
         resizing = SIZE_WEIGHT * (abs(gaps[..., 2]) + abs(gaps[..., 3])) / lengths
@@ -118,21 +118,21 @@ class Tracker:
             return pairs
 
         pairs = assign()
-        possible = min(len(seen), sum(not track.missed for track in self._tracks))
+        possible = min(len(seen), sum(not track.missed for track in self.tracks))
         if possible >= 2 and 2 * len(pairs) <= possible:
             # Most boxes moved unexpectedly. If one shift explains nearly all, the smallest such, it was the camera.
             shifts = sorted(gaps[resizing < GATE / 2, :2].tolist(), key=lambda shift: math.hypot(*shift))
             # Strings repeat, so a shift as large as their spacing would explain them too.
-            limit = size[0] * min(JOLT * (time_s - max(track.seen_s for track in self._tracks)), 0.25)
+            limit = size[0] * min(JOLT * (time_s - max(track.seen_s for track in self.tracks)), 0.25)
             for right, down in shifts[:12]:
                 if math.hypot(right, down) < limit and len(moved := assign(right, down)) >= 0.75 * possible:
                     pairs = moved
                     self._jolt(right, down)
                     break
-        return {row: self._tracks[column] for row, column in pairs.items()}
+        return {row: self.tracks[column] for row, column in pairs.items()}
 
     def _jolt(self, right: float, down: float) -> None:
         """Move every track, so that a jerk of the gimbal is not taken for a lasting velocity."""
-        for track in self._tracks:
+        for track in self.tracks:
             if track.age_s:
                 track.box = [edge + shift for edge, shift in zip(track.box, (right, down) * 2, strict=True)]

@@ -1,4 +1,4 @@
-"""A world of a few strings with a camera model and geodesy of its own, so that no mistake is shared with the product."""
+"""A world of a few strings with a camera model and geodesy of its own, so that the product shares no mistake."""
 
 import json
 import math

@@ -73,6 +73,25 @@ def test_a_defect_in_one_frame_raises_no_alert(world, inspect):
     assert outcome.conditions == ["healthy"] * 6
 
 
+def test_a_defect_that_every_look_shows_is_announced_at_the_second(world, inspect):
+    world.add(0, 20, 30, defects=MISSING)
+    first = inspect(world.fly(start=(0, 0, 30), rate_hz=15, seconds=2, end=(8, 0, 30))).alerts[0]["properties"]
+    assert first["revised"] < "2026-05-28T20:26:40.300Z"
+
+
+@pytest.mark.parametrize(("own_defect", "findings"), [(False, 1), (True, 2)])
+def test_a_string_does_not_take_on_the_defect_of_one_that_it_hides(world, inspect, own_defect, findings):
+    far, near = world.add(0, 24, 30, defects=MISSING), world.add(0, 20, 30)
+    world.one_network = True
+    world.sees = lambda string, label, time_s: string is near or not 2.6 < time_s < 3.4
+    world.false_defects = lambda string, time_s: (
+        MISSING if string is near and time_s > 2.6 and (own_defect or time_s < 3.4) else ()
+    )
+    outcome = inspect(world.fly(start=(-12, 0, 30), end=(12, 0, 30)))
+    assert len({alert["id"] for alert in outcome.alerts}) == len(outcome.findings) == findings
+    assert world.error_m(outcome.findings[0], far) < 0.3
+
+
 def test_a_finding_that_better_looks_refute_is_retracted(world, inspect):
     world.add(0, 30, 30)
     world.false_defects = lambda _, time_s: MISSING * (time_s < 1)
