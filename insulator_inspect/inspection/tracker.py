@@ -105,12 +105,13 @@ class Tracker:
         gaps = seen[:, None] - expected[:, :4]
         lengths, gates = expected[:, 4], expected[:, 5]
         resizing = SIZE_WEIGHT * (abs(gaps[..., 2]) + abs(gaps[..., 3])) / lengths
+        # Tracks seen last frame choose before those that have been guessing, and a box seen once may be a duplicate.
+        handicaps = 0.3 * (gates + np.array([not track.age_s for track in self.tracks]))
 
         def assign(right: float = 0.0, down: float = 0.0) -> dict[int, int]:
             costs = np.hypot(gaps[..., 0] - right, gaps[..., 1] - down) / lengths + resizing
             rows, columns = np.nonzero(costs < gates)
-            # Tracks seen last frame choose before those that have been guessing.
-            order = np.argsort((costs + 0.3 * gates)[rows, columns], kind="stable")
+            order = np.argsort(costs[rows, columns] + handicaps[columns], kind="stable")
             pairs: dict[int, int] = {}
             for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
                 if row not in pairs and column not in pairs.values():
@@ -119,7 +120,7 @@ class Tracker:
 
         pairs = assign()
         possible = min(len(seen), sum(not track.missed for track in self.tracks))
-        if possible >= 2 and 2 * len(pairs) <= possible:
+        if possible >= 2 and 2 * len(pairs) < possible:
             # Most boxes moved unexpectedly. If one shift explains nearly all, the smallest such, it was the camera.
             shifts = sorted(gaps[resizing < GATE / 2, :2].tolist(), key=lambda shift: math.hypot(*shift))
             # Strings repeat, so a shift as large as their spacing would explain them too.

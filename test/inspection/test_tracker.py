@@ -43,3 +43,17 @@ def test_a_string_keeps_its_track_through_brief_hiding_only(hidden, track):
 def test_a_string_that_enters_where_another_left_gets_its_own_track():
     leaving = [strings((1700 + 20 * n, 300)) for n in range(11)]
     assert follow([*leaving, *[strings()] * 6, strings((1905, 300))])[-1] == [2]
+
+
+def test_a_second_box_on_a_string_does_not_take_over_its_track():
+    tracker, whole, part = Tracker(), [600, 500, 630, 616], [600, 520, 630, 616]
+    frames = [[whole]] * 5 + [[whole, part]] + [[part]] * 3
+    tracks = [tracker.update(np.array(boxes, float), n / 15, (1920, 1080))[0] for n, boxes in enumerate(frames)]
+    assert tracks[-3:] == [[1]] * 3
+
+
+def test_one_ragged_box_is_not_taken_for_a_jolt_by_a_whole_string():
+    tracker, column = Tracker(), [[600, 180, 618, 274], [600, 350, 616, 418], [600, 530, 616, 598]]
+    frames = [column] * 4 + [column[1:], [[600, 362, 618, 456], column[2]]]
+    tracks = [tracker.update(np.array(boxes, float), n / 15, (1920, 1080))[0] for n, boxes in enumerate(frames)]
+    assert tracks[-1][1] == 3
