@@ -93,9 +93,9 @@ def chances(strings: Sequence[Place], known: Sequence[Place], odds: Array) -> Ar
     """
     gaps = Gaps.between(strings, known)
     # Distances that rest on a guessed length may all be too short, which packs neighbours as much closer together.
+    # They share that error, so it counts once for a pattern.
     doubts = np.minimum.outer(*([place.length.std for place in side] for side in (strings, known)))
-    odds = odds / (1 + doubts) ** 3
-    alone = odds * _likelihood_ratios(gaps.vectors, gaps.covariances)
+    alone = odds * _likelihood_ratios(gaps.vectors, gaps.covariances) / (1 + doubts) ** 3
     likeliest = np.argsort(-alone, axis=None, kind="stable")[:HYPOTHESES]
     rows, columns = np.unravel_index(likeliest[alone.flat[likeliest] > 0], alone.shape)
 
