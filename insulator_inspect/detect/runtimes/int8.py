@@ -27,6 +27,9 @@ def write_int8(source: Path, out: Path, inputs: Iterable[Picture]) -> None:
     graph = proto.graph
     feeds_layout = {name for node in graph.node if node.op_type in ("Reshape", "Shape") for name in node.input}
     outputs = [node.name for node in graph.node if node.op_type == "Conv" and node.output[0] in feeds_layout]
+    # Pixels fill all 8 bits, so a processor without VNNI would overflow on full-range weights in the first layer.
+    first = next(node for node in graph.node if node.op_type == "Conv")
+    seven_bits = {first.input[1]: [{"axis": 0, "reduce_range": True}]}
     feeds = ({"picture": picture[None]} for picture in inputs)
     logging.disable(logging.WARNING)  # It advises the folding that was just done.
     try:
@@ -39,8 +42,7 @@ def write_int8(source: Path, out: Path, inputs: Iterable[Picture]) -> None:
             per_channel=True,
             activation_type=QuantType.QUInt8,
             weight_type=QuantType.QInt8,
-            reduce_range=True,  # Processors without VNNI overflow on full 8-bit weights.
-            extra_options={"CalibMovingAverage": True, "OpTypesToExcludeOutputQuantization": ["Conv"]},
+            extra_options={"TensorQuantOverrides": seven_bits, "OpTypesToExcludeOutputQuantization": ["Conv"]},
         )
     finally:
         logging.disable(logging.NOTSET)
