@@ -18,32 +18,47 @@ from insulator_inspect.inspection.tracker import GATE, UNSTEADY, Track
 
 
 def borrowed(shot: Shot, index: int, tracks: Sequence[Track], sightings: Mapping[int, Sighting]) -> list[int]:
-    """The rows of the defects that are new on this string, and just where a neighbour is known to have them."""
+    """The rows of the defects that are new on this string, and just where a neighbour is known to be damaged."""
     own, labels, boxes = shot.tracks[index], shot.found.labels, shot.found.boxes
     return [
         row
         for row in shot.defect_rows(index)
         if labels[row] not in judge(sightings[own].looks).defects
         if any(
-            _has(sightings[track.number], track, shot.time_s, labels[row], centres(boxes[row]))
+            _is_damaged_at(sightings[track.number], *_expected(track, shot.time_s), centres(boxes[row]))
             for track in tracks
             if track.number != own
         )
     ]
 
 
-def _has(sighting: Sighting, track: Track, time_s: float, label: str, spot: Array) -> bool:
+def shares_box(shot: Shot, index: int, tracks: Sequence[Track]) -> bool:
+    """Whether a string that has just gone missing should be in this one's box."""
+    spot = centres(shot.boxes[index])
+    return any(track.missed and track.age_s and _covers(*_expected(track, shot.time_s), spot) for track in tracks)
+
+
+def _expected(track: Track, time_s: float) -> tuple[Array, float]:
+    """Its box, and how many pixels off that may be."""
     hidden_s = time_s - track.seen_s
     box = np.add(track.box, np.tile(track.velocity, 2) * hidden_s)
-    length = sizes(box).max()
-    slack = UNSTEADY[0] * hidden_s * length
-    if (abs(spot - centres(box)) > sizes(box) / 2 + slack).any() or label not in judge(sighting.looks).defects:
+    return box, UNSTEADY[0] * hidden_s * sizes(box).max()
+
+
+def _covers(box: Array, slack: float, spot: Array) -> bool:
+    return bool((abs(spot - centres(box)) <= sizes(box) / 2 + slack).all())
+
+
+def _is_damaged_at(sighting: Sighting, box: Array, slack: float, spot: Array) -> bool:
+    """Under any label, since a defect that is half hidden is easily taken for another kind."""
+    if not _covers(box, slack, spot):
         return False
+    confirmed = judge(sighting.looks).defects
     shares = (
         (centres(np.array(defect["box"])) - then[:2]) / sizes(then)
         for evidence in sighting.evidence
         for then in [np.array(evidence.properties["box"])]
-        for defect in evidence.properties["defects"]
-        if defect["label"] == label
+        for defect in evidence.showing(confirmed)["defects"]
     )
-    return any(np.linalg.norm(box[:2] + share * sizes(box) - spot) < GATE * length + slack for share in shares)
+    reach = GATE * sizes(box).max() + slack
+    return any(np.linalg.norm(box[:2] + share * sizes(box) - spot) < reach for share in shares)

@@ -18,7 +18,7 @@ from insulator_inspect.geo.camera import Lens
 from insulator_inspect.geo.poses import NO_DIRECTION, Moment, PoseHistory
 from insulator_inspect.geo.rays import cast, to_rows
 from insulator_inspect.inspection.attention import Attention, sharpness
-from insulator_inspect.inspection.crossings import borrowed
+from insulator_inspect.inspection.crossings import borrowed, shares_box
 from insulator_inspect.inspection.evidence import Photographer
 from insulator_inspect.inspection.logbook import Logbook
 from insulator_inspect.inspection.register import FLEETING_VIEWS, Register
@@ -149,7 +149,8 @@ class Observer:
                     self._attention.looked(shot, index, sighting)
                 if look.defects or sighting in self._reviews:
                     self._reviews[sighting] = self._reviews.get(sighting, (shot.time_s,))[0], shot.time_s
-                _keep_evidence(sighting, shot, index, photographer)
+                mixed = shot.is_crossed(index) or shares_box(shot, index, self._tracker.tracks)
+                _keep_evidence(sighting, shot, index, photographer, mixed)
             elif not sighting.evidence and (shot.sparse or sighting.views == FLEETING_VIEWS):
                 _keep_evidence(sighting, shot, index, photographer)
 
@@ -206,11 +207,14 @@ class Observer:
                 self._register.review(sighting, self._sightings.values(), may_wait)
 
 
-def _keep_evidence(sighting: Sighting, shot: Shot, index: int, photographer: Photographer) -> None:
-    """Keep this view if it is the best so far of the defects that it shows, or of none."""
+def _keep_evidence(sighting: Sighting, shot: Shot, index: int, photographer: Photographer, mixed: bool = False) -> None:
+    """Keep this view if it is the best so far of the defects that it shows, or of none.
+
+    A `mixed` box holds two strings. It is larger for that, and may show the wrong one best.
+    """
     labels = shot.suspected(index)
     quality = shot.details[index] * sharpness(shot.frame.image, shot.boxes[index]) ** 0.5
     rivals = [evidence for evidence in sighting.evidence if evidence.labels == labels]
-    if not rivals or (quality > BETTER * rivals[0].quality and not shot.is_crossed(index)):
+    if not rivals or (quality > BETTER * rivals[0].quality and not mixed):
         others = [evidence for evidence in sighting.evidence if evidence.labels != labels]
         sighting.evidence = [*others, photographer.take(index, quality)]

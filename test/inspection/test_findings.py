@@ -92,6 +92,22 @@ def test_a_string_does_not_take_on_the_defect_of_one_that_it_hides(world, inspec
     assert world.error_m(outcome.findings[0], far) < 0.3
 
 
+def test_evidence_is_not_of_a_nearer_string_that_passes_in_front(world, inspect):
+    far, _ = world.add(0, 24, 30, defects=MISSING), world.add(0, 20, 31)
+
+    def flight():
+        for event in world.fly(start=(-12, 0, 30), end=(12, 0, 30), seconds=12):
+            if isinstance(event, Frame):
+                # For a moment the two have one box, larger than either, which the far one's track takes.
+                crossing = len(world._boxes) == 2 and abs(world._boxes[0][1][0] - world._boxes[1][1][0]) < 4
+                if crossing:
+                    world._boxes = [(far, world._boxes[0][1] + [0, -12, 0, 12])]
+            yield event
+
+    _, top, _, bottom = inspect(flight())["evidence"]["box"]
+    assert bottom - top < 60
+
+
 def test_a_finding_that_better_looks_refute_is_retracted(world, inspect):
     world.add(0, 30, 30)
     world.false_defects = lambda _, time_s: MISSING * (time_s < 1)
