@@ -23,8 +23,10 @@ from insulator_inspect import Detector, Inspection
 from insulator_inspect.core.frame import Event, Frame
 from insulator_inspect.core.settings import Settings
 from insulator_inspect.core.telemetry import Calibration, CameraPose
+from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.geo.geodesy import LocalFrame
-from insulator_inspect.geo.poses import Moment, PoseHistory
+from insulator_inspect.geo.poses import TIMING_STD_S, Moment, PoseHistory
+from insulator_inspect.geo.rays import FOCAL_STD
 from insulator_inspect.geo.rotations import from_euler
 from insulator_inspect.inspection.store import Feature, Store, is_finding
 from insulator_inspect.sim.bag import write_towers
@@ -36,6 +38,7 @@ from insulator_inspect.sim.truth import TruthDetector
 VARIANTS = {
     "RTK": {"noise": RTK},
     "RTK, heading 2.5° off": {"noise": HEADING_BIAS},
+    "RTK, clock and lens off": {"noise": RTK},
     "Plain GNSS": {"noise": PLAIN_GNSS},
     "Both sides, RTK": {"noise": RTK, "pattern": "both_sides"},
     "Both sides, heading off": {"noise": HEADING_BIAS, "pattern": "both_sides"},
@@ -66,6 +69,23 @@ class Photos(SimulatedFlight):
                 yield replace(
                     event, still=True, pose=CameraPose(pose.fix, error @ pose.enu_from_camera), calibration=lens
                 )
+
+
+class Misaligned(SimulatedFlight):
+    """The same flight with errors that `error_m` allows for and the simulator lacks: of the clock and focal length."""
+
+    def __iter__(self) -> Iterator[Event]:
+        late_s, zoom = np.random.default_rng(self.plan.seed).normal([0, 1], [TIMING_STD_S, FOCAL_STD[False]])
+        for event in super().__iter__():
+            if isinstance(event, Calibration):
+                yield replace(event, matrix=event.matrix * [zoom, zoom, 1])
+            elif isinstance(event, Frame):
+                yield replace(event, stamp_ns=event.stamp_ns + round(late_s * SECOND_NS))
+            else:
+                yield event
+
+
+KINDS = {"RTK, clock and lens off": Misaligned, "Photos, RTK": Photos, "Photos, plain GNSS": Photos}
 
 
 @dataclass
@@ -141,7 +161,7 @@ def fly(flight: SimulatedFlight, detector: Detector | TruthDetector, score: Scor
     for alert in alerts:
         if (string := shown(flight, alert)) in clear_s:
             alert_s = datetime.fromisoformat(alert["properties"]["revised"].replace("Z", "+00:00")).timestamp()
-            score.delays_s.append(max(alert_s - START_NS / 1e9 - clear_s.pop(string), 0))
+            score.delays_s.append(max(alert_s - START_NS / SECOND_NS - clear_s.pop(string), 0))
 
 
 def main() -> None:
@@ -153,7 +173,7 @@ def main() -> None:
     options = parser.parse_args()
     detector = Detector(options.model) if options.model else None
     for index, name in enumerate(options.only):
-        score, kind = Score(), Photos if name.startswith("Photos") else SimulatedFlight
+        score, kind = Score(), KINDS.get(name, SimulatedFlight)
         for seed in tqdm(
             range(options.first_seed, options.first_seed + options.flights), name, leave=False, disable=None
         ):
