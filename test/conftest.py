@@ -1,6 +1,10 @@
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
+# A robot has no need of the training extra.
+collect_ignore = [] if find_spec("torch") else ["networks", "training", "cli/test_networks.py"]
 
 
 @pytest.fixture(scope="session")
