@@ -44,9 +44,11 @@ def test_a_replayed_bag_gives_the_findings_of_reading_it_directly(drone):
         direct.run(open_flight(bag))
 
     inspector = drone.inspector({"RIG": "truth", "PLAN": json.dumps(PLAN)})
+    # Answers are lost to a listener that is discovered late, or has not read them when their publisher ends.
+    drone.until(lambda: drone.counters())
     play(drone, bag)
-    assert inspector.end() == 0
     drone.until(lambda: len(drone.detections) == flight.frame_count)
+    assert inspector.end() == 0
     assert len(drone.findings()) == sum(bool(string.defects) for string in flight.truth) > 0
     assert sorted(map(essence, drone.findings())) == sorted(map(essence, direct.features()))
 
