@@ -63,7 +63,7 @@ def flight_picture(rng: Generator) -> tuple[Picture, Detections]:
     gimbal = looking(yaw + rng.uniform(-0.35, 0.35), pitch + rng.normal(-0.03, 0.05))
     scene, camera = Scene(line), aimed(1280, 720, rng.uniform(1300, 1900), position, gimbal)
     picture = scene.render(camera)
-    return picture if rng.random() < 0.5 else _compressed(picture, rng), scene.truth(camera)
+    return picture if rng.random() < 0.5 else compressed(picture, rng), scene.truth(camera)
 
 
 def _light_of(background: Picture, rng: Generator) -> Light:
@@ -147,9 +147,10 @@ def _photograph(picture: Picture, behind: Picture, rng: Generator) -> Picture:
     if rng.random() < 0.12:
         soft = cv2.blur(soft, (3, 1) if rng.random() < 0.6 else (1, 3))
     sharpening = rng.uniform(0.3, 2) if rng.random() < 0.65 else 0.0
-    return _compressed(cv2.addWeighted(picture, sharpening, soft, 1 - sharpening, 0), rng)
+    return compressed(cv2.addWeighted(picture, sharpening, soft, 1 - sharpening, 0), rng)
 
 
-def _compressed(picture: Picture, rng: Generator) -> Picture:
-    _, encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 96))])
+def compressed(picture: Picture, rng: Generator, qualities: tuple[int, int] = (55, 96)) -> Picture:
+    """As it would look after JPEG, at a quality drawn from that range."""
+    _, encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(*qualities))])
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))

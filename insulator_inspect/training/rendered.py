@@ -16,6 +16,7 @@ from tqdm import tqdm
 from insulator_inspect.core import boxes as geometry
 from insulator_inspect.core.arrays import Picture
 from insulator_inspect.core.detections import DEFECTS, STRING
+from insulator_inspect.flights.images import encode_jpeg
 from insulator_inspect.flights.photos import read_photo
 from insulator_inspect.sim.pictures import draw_strings, flight_picture
 from insulator_inspect.training.datasets import Mark, Photo
@@ -48,7 +49,7 @@ def _render(photos: Sequence[Photo], folder: Path, seed: int, number: int) -> Ph
     background = None if rng.random() < _FLIGHT_SHARE else _background(photos, rng)
     picture, truth = flight_picture(rng) if background is None else draw_strings(background, rng)
     path = folder / f"{seed}-{number}.jpg"
-    path.write_bytes(cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 96))))[1].tobytes())
+    path.write_bytes(encode_jpeg(picture, int(rng.integers(70, 96))).tobytes())
     marks = (Mark(label, tuple(box)) for label, box in zip(truth.labels, truth.boxes.tolist(), strict=True))
     return Photo(path, tuple(marks), RENDERED)
 

@@ -6,12 +6,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from insulator_inspect.core import boxes as geometry
 from insulator_inspect.core.detections import STRING
 from insulator_inspect.detect.windows import Size, close_look
+from insulator_inspect.sim.pictures import compressed
 from insulator_inspect.training.library import Library, Lottery
 from insulator_inspect.training.views import View, look_through, random_lens, tile
 
@@ -85,6 +85,5 @@ class CloseUps:
         sharp = rng.uniform(-1.3, 0) if rng.random() < 0.25 else rng.uniform(0, 1)
         view = look_through(levels, photo, self._labels, lens, centre, (self._side, self._side), sharp)
         if rng.random() < 0.2:
-            _, jpeg = cv2.imencode(".jpg", view.picture, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(30, 85))))
-            return replace(view, picture=np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)))
+            return replace(view, picture=compressed(view.picture, rng, (30, 85)))
         return view

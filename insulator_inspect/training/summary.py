@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ import numpy as np
 from insulator_inspect.core.arrays import Picture
 from insulator_inspect.core.detections import STRING, Detections
 from insulator_inspect.detect.drawing import draw
-from insulator_inspect.detect.windows import GREY, Window, close_look
+from insulator_inspect.detect.windows import GREY, close_look
+from insulator_inspect.flights.images import encode_jpeg
 from insulator_inspect.flights.photos import read_photo
 from insulator_inspect.training.datasets import Photo
 from insulator_inspect.training.evaluation import Outcome, Score
@@ -77,13 +79,12 @@ def write_error_sheet(scores: Sequence[Score], thresholds: Mapping[str, float], 
         for errors in (false[:_COLUMNS], missed[:_COLUMNS]):
             blank = np.full((_TILE, _TILE, 3), GREY, np.uint8)
             rows.append(np.hstack([*map(_tile, errors), *[blank] * (_COLUMNS - len(errors))]))
-    path.write_bytes(cv2.imencode(".jpg", np.vstack(rows))[1].tobytes())
+    path.write_bytes(encode_jpeg(np.vstack(rows), 95).tobytes())
 
 
 def _tile(error: Outcome) -> Picture:
     picture, box = read_photo(error.photo.path), np.array(error.box)
-    look = close_look(box, (picture.shape[1], picture.shape[0]), [(_TILE, _TILE)])
-    window = Window(look.region, look.content, look.canvas)
+    window = replace(close_look(box, (picture.shape[1], picture.shape[0]), [(_TILE, _TILE)]), transposed=False)
     tile = draw(
         window.cut(picture), Detections.of((box - window.region[:2] * 2) * window.zoom, error.label, error.score)
     )
