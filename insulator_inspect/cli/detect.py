@@ -21,6 +21,7 @@ from insulator_inspect.detect.drawing import draw
 from insulator_inspect.flights.ahead import ahead
 from insulator_inspect.flights.images import encode_jpeg
 from insulator_inspect.flights.photos import find_photos, read_photo
+from insulator_inspect.inspection.foresight import Searched, search_ahead
 
 log = logging.getLogger(__name__)
 
@@ -38,13 +39,13 @@ def run(options: argparse.Namespace) -> int:
     detector = Detector.from_settings(settings_from(options))
     log.info("Running %s", detector.runtime)
     skipped = 0
-    for path, event in zip(photos, ahead(partial(_read, path) for path in photos), strict=True):
-        if isinstance(event, Skipped):
-            log.error("error: %s", event.reason)
+    events = ahead(partial(_read, path) for path in photos)
+    for path, event in zip(photos, search_ahead(detector, events), strict=True):
+        if not isinstance(event, Searched):
+            log.error("error: %s", cast(Skipped, event).reason)
             skipped += 1
             continue
-        picture = cast(Frame, event).image
-        found = detector.detect(picture)
+        picture, found = event.frame.image, event.found
         height, width = picture.shape[:2]
         record = {"image": str(path), "width": width, "height": height, "detections": found.records()}
         print(json.dumps(record) if options.json else f"{path}: {_describe(found)}", flush=True)

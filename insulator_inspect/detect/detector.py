@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ _FINE_LONGEST_PX = 240
 
 
 class Detector:
-    """Finds strings and their defects in BGR pictures. Use one from one thread at a time."""
+    """Finds strings and their defects in BGR pictures. Use one from one thread at a time, but see `lanes`."""
 
     def __init__(
         self,
@@ -46,11 +47,22 @@ class Detector:
         """Above 0, replaces the model's threshold for every label."""
         self._runtime = load_runtime(opened, backend, device, threads)
         self.runtime = self._runtime.name
+        self.lanes = self._runtime.lanes
+        """Above 1, this many threads may use the detector at once, best within `side_by_side`."""
         self._last_found: tuple[Picture, Any] | None = None
 
     @classmethod
     def from_settings(cls, settings: DetectorSettings) -> Detector:
         return cls(settings.model, settings.backend, settings.device, settings.threads, settings.min_score)
+
+    @contextmanager
+    def side_by_side(self) -> Iterator[None]:
+        """Give each lane cores of its own: more pictures a second, though each takes longer."""
+        self._runtime.side_by_side = True
+        try:
+            yield
+        finally:
+            self._runtime.side_by_side = False
 
     def detect(self, picture: Picture) -> Detections:
         """A still: searched at several scales, with a close look at every string."""

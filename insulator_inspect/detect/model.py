@@ -7,15 +7,21 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
+
 from insulator_inspect.core.errors import ModelError
 from insulator_inspect.core.paths import share_dir
-from insulator_inspect.detect.runtimes.onnx import read_metadata
 from insulator_inspect.detect.windows import Size
 
 CARD_KEY = "insulator_inspect"
 """The ONNX metadata entry that holds the card, as JSON."""
 
 FORMAT = 1
+
+_METADATA_PROPS = 14
+"""The field's number in ONNX's `ModelProto`."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,18 @@ class Card:
         return json.dumps({"format": FORMAT, **asdict(self)})
 
 
+def _read_metadata(path: Path) -> dict[str, str]:
+    """Without ONNX Runtime, which would add a tenth to the memory of a node that runs on something else."""
+    try:
+        fields = UnknownFieldSet(Empty.FromString(path.read_bytes()))
+        if not len(fields):
+            raise DecodeError("the file is empty")
+        pairs = (UnknownFieldSet(Empty.FromString(f.data)) for f in fields if f.field_number == _METADATA_PROPS)
+        return {pair[0].data.decode(): pair[-1].data.decode() for pair in map(list, pairs)}
+    except (OSError, DecodeError) as error:
+        raise ModelError(f"{path}: not a usable ONNX model ({error})") from error
+
+
 def shipped_models() -> dict[str, Path]:
     return {path.stem: path for path in sorted((share_dir() / "models").glob("*.onnx")) if "." not in path.stem}
 
@@ -66,7 +84,7 @@ class Model:
         if not path.is_file():
             raise ModelError(f"{name}: neither a file nor a shipped model ({', '.join(shipped)})")
         try:
-            fields = json.loads(read_metadata(path)[CARD_KEY])
+            fields = json.loads(_read_metadata(path)[CARD_KEY])
             if (version := fields.pop("format")) != FORMAT:
                 raise ModelError(f"{path}: model format {version} needs a newer insulator_inspect")
             card = Card(**fields | {"parts": {role: Part(**part) for role, part in fields["parts"].items()}})

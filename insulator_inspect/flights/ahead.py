@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, Queue
+from typing import TypeVar
 
 from insulator_inspect.core.frame import Event, Frame
 
+Result = TypeVar("Result")
 Job = Event | Callable[[], Event]
 """An event, or the costly work that makes one."""
 
@@ -20,14 +22,14 @@ _LONGEST_BATCH = 256
 _PATIENCE_S = 2
 
 
-def ahead(jobs: Iterable[Job]) -> Iterator[Event]:
+def ahead(jobs: Iterable[Event | Callable[[], Result]]) -> Iterator[Event | Result]:
     """The jobs' events, in order. Only a few pictures are held at a time, however slowly they are taken."""
     # Telemetry crosses in batches, each ending with a picture: a hand-over costs more than a small message does.
-    batches: Queue[list[Event | Future[Event] | BaseException | None]] = Queue(_WORKERS)
+    batches: Queue[list[Event | Future[Result] | BaseException | None]] = Queue(_WORKERS)
     abandoned = threading.Event()
 
     def produce() -> None:
-        batch: list[Event | Future[Event] | BaseException | None] = []
+        batch: list[Event | Future[Result] | BaseException | None] = []
         try:
             with ThreadPoolExecutor(_WORKERS, "decode") as pool:
                 for job in jobs:

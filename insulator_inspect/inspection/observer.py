@@ -20,6 +20,7 @@ from insulator_inspect.geo.rays import cast, to_rows
 from insulator_inspect.inspection.attention import Attention, sharpness
 from insulator_inspect.inspection.crossings import borrowed, shares_box
 from insulator_inspect.inspection.evidence import Photographer
+from insulator_inspect.inspection.foresight import search
 from insulator_inspect.inspection.logbook import Logbook
 from insulator_inspect.inspection.register import FLEETING_VIEWS, Register
 from insulator_inspect.inspection.shot import Shot
@@ -76,15 +77,15 @@ class Observer:
         self._reel: Reel | None = None
         self._observed_s = self._logged_s = -np.inf
 
-    def see(self, frame: Frame, tick: Tick) -> Detections:
+    def see(self, frame: Frame, tick: Tick, found: Detections | None = None) -> Detections:
+        """`found` is given where the frame has been searched already."""
         if tick.reel != self._reel:
             self.flush()
             self._reel = tick.reel
         self._register.stamp_ns = frame.stamp_ns
         # Before the network runs, while the poses are as they were when the frame came.
         moment = Moment(frame.stamp_ns) if frame.pose else self.poses.moment(frame.stamp_ns)
-        detect = self._detector.detect if frame.still else self._detector.find
-        shot = Shot(frame, tick, detect(frame.image))
+        shot = Shot(frame, tick, search(self._detector, frame).found if found is None else found)
         ended, fresh = self._track(shot)
         self._look(shot)
         height, width = frame.image.shape[:2]

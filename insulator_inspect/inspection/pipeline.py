@@ -19,6 +19,7 @@ from insulator_inspect.geo.geodesy import LocalFrame
 from insulator_inspect.geo.line import Line
 from insulator_inspect.geo.poses import PoseHistory
 from insulator_inspect.geo.towers import Tower, read_towers
+from insulator_inspect.inspection.foresight import Searched, search_ahead
 from insulator_inspect.inspection.logbook import Logbook
 from insulator_inspect.inspection.observer import Observer
 from insulator_inspect.inspection.register import Register
@@ -116,19 +117,26 @@ class Inspection:
         return None
 
     def run(self, flight: Iterable[Event], name: str = "", on_event: Callable[[Event], object] | None = None) -> None:
-        """Go through a whole recording. What an earlier run found in its frames, and this one did not, is retracted."""
+        """Go through a whole recording. What an earlier run found in its frames, and this one did not, is retracted.
+
+        The flight is read a few frames ahead, perhaps on another thread, so each frame needs an array of its own.
+        """
         self.flush()
         self._timeline.restart(recorded=True)
         self._observer.poses = PoseHistory(self.settings)
         before, named = self._timeline.last_reel, False
         self._logbook.begin(name or "recording")
-        for event in flight:
-            self.feed(event)
-            if not named and self._timeline.spans:
-                self._logbook.rename(" ".join(self._timeline.spans[0][:2]), name)
-                named = True
-            if on_event:
-                on_event(event)
+        with closing(search_ahead(self.detector, flight)) as events:
+            for event in events:
+                if isinstance(event, Searched):
+                    self._see(event.frame, event.found)
+                else:
+                    self.feed(event)
+                if not named and self._timeline.spans:
+                    self._logbook.rename(" ".join(self._timeline.spans[0][:2]), name)
+                    named = True
+                if on_event:
+                    on_event(event.frame if isinstance(event, Searched) else event)
         self._observer.flush()
         self._register.withdraw(self._timeline.spans, before)
         self._register.reconsider()
@@ -179,14 +187,14 @@ class Inspection:
         """East, north and up from the inspection's first fix."""
         return self._logbook.origin
 
-    def _see(self, frame: Frame) -> Detections:
+    def _see(self, frame: Frame, found: Detections | None = None) -> Detections:
         if self._resources is None:
             raise StoreError(f"the inspection in {self.folder} is closed")
         self._writer.check()
         if self._severity.rules != self._register.severity.rules:
             self._register.severity = self._severity
             self._register.refresh()
-        detections = self._observer.see(frame, self._timeline.tick(frame))
+        detections = self._observer.see(frame, self._timeline.tick(frame), found)
         self._frames += 1
         self._logbook.count(frame.stamp_ns)
         if self._frames % SAVE_FRAMES == 0:

@@ -14,6 +14,10 @@ from insulator_inspect.detect.windows import Window
 class Runtime(ABC):
     name: str
     """Says what runs where, as in "openvino on cpu"."""
+    lanes = 1
+    """How many pictures it gains from working on at once. Above 1, any thread may call `run`."""
+    side_by_side = False
+    """While set, pictures a second matter more than the time that one takes."""
 
     def hold(self, picture: Picture) -> Any:
         """Put a picture where `run` wants it, once for all its windows."""

@@ -15,7 +15,7 @@ import onnxruntime as ort
 
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.errors import ModelError
-from insulator_inspect.detect.runtimes.base import Runtime, first_line, gpu_index
+from insulator_inspect.detect.runtimes.base import Runtime, gpu_index
 from insulator_inspect.detect.windows import Window, scaled_canvases
 
 if TYPE_CHECKING:
@@ -25,15 +25,6 @@ log = logging.getLogger(__name__)
 
 _CPU, _CUDA, _TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
 Providers = list[tuple[str, dict[str, Any]]]
-
-
-def read_metadata(path: Path) -> dict[str, str]:
-    options = _options(threads=1)
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    try:
-        return dict(ort.InferenceSession(str(path), options, [_CPU]).get_modelmeta().custom_metadata_map)
-    except Exception as error:  # Its error types share no base.
-        raise ModelError(f"{path}: not a usable ONNX model ({first_line(error)})") from error
 
 
 def _options(threads: int) -> Any:
@@ -59,7 +50,7 @@ def _session(path: Path, threads: int, providers: Providers) -> Any:
 
 class OnnxRuntime(Runtime):
     def __init__(self, model: Model, device: str, threads: int) -> None:
-        self.name = f"onnxruntime on {device}"
+        self.name, self.lanes = f"onnxruntime on {device}", min(threads, 2) if device == "cpu" else 1
         self._sessions = {role: self._open(model, role, gpu_index(device), threads) for role in model.card.parts}
 
     def _open(self, model: Model, role: str, gpu: int | None, threads: int) -> Any:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import sys
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.detect.runtimes.base import Runtime
@@ -12,6 +14,8 @@ from insulator_inspect.detect.windows import Size, Window, whole
 
 if TYPE_CHECKING:
     from insulator_inspect.detect.model import Model
+
+_MOST_LANES = 4
 
 
 def _import_openvino() -> Any:
@@ -28,30 +32,47 @@ def _import_openvino() -> Any:
     return openvino
 
 
+class _Variant(NamedTuple):
+    """One way to compile a network."""
+
+    role: str
+    canvas: Size | None
+    streams: int
+
+
 class OpenVino(Runtime):
     def __init__(self, model: Model, device: str, threads: int) -> None:
-        self.name = f"openvino on {device}"
-        self._model, self._core = model, _import_openvino().Core()
-        # Pinned threads would queue behind the camera's process instead of moving to a free core.
-        self._settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        self._requests: dict[tuple[str, Size | None], Any] = {}
-        for role in model.card.parts:
-            self._request(role, whole((16, 9), model.card.video_side).canvas)
+        self.name, self.lanes = f"openvino on {device}", min(threads, _MOST_LANES)
+        self._model, self._threads, self._core = model, threads, _import_openvino().Core()
+        self._compiler, self._lock = ThreadPoolExecutor(thread_name_prefix="compile"), threading.Lock()
+        self._compiled: dict[_Variant, Future[Any]] = {}
+        self._requests = threading.local()
+        usual = whole((16, 9), model.card.video_side).canvas
+        for compiling in [self._network(self._variant(role, usual)) for role in model.card.parts]:
+            compiling.result()
 
     def run(self, role: str, held: Picture, window: Window) -> tuple[Array, Array]:
-        request = self._request(role, window.canvas)
-        boxes, scores = request.infer([window.cut(held)[None]], share_inputs=True).to_tuple()
+        variant, requests = self._variant(role, window.canvas), vars(self._requests).setdefault("by_variant", {})
+        if variant not in requests:
+            requests[variant] = self._network(variant).result().create_infer_request()
+        boxes, scores = requests[variant].infer([window.cut(held)[None]], share_inputs=True).to_tuple()
         return boxes[0], scores[0]
 
-    def _request(self, role: str, canvas: Size) -> Any:
+    def _variant(self, role: str, canvas: Size) -> _Variant:
         """A fixed shape runs a fifth faster but takes a moment to compile, so only video frames get one."""
-        card = self._model.card
-        fixed = canvas if role == "finder" and max(canvas) == card.video_side else None
-        if (role, fixed) not in self._requests:
-            network = self._core.read_model(self._model.file(role, role in card.int8))
-            if fixed:
-                network.reshape([1, fixed[1], fixed[0], 3])
-            self._requests[role, fixed] = self._core.compile_model(
-                network, "CPU", self._settings
-            ).create_infer_request()
-        return self._requests[role, fixed]
+        fixed = role == "finder" and max(canvas) == self._model.card.video_side
+        return _Variant(role, canvas if fixed else None, self.lanes if self.side_by_side else 1)
+
+    def _network(self, variant: _Variant) -> Future[Any]:
+        with self._lock:
+            if variant not in self._compiled:
+                self._compiled[variant] = self._compiler.submit(self._compile, *variant)
+            return self._compiled[variant]
+
+    def _compile(self, role: str, canvas: Size | None, streams: int) -> Any:
+        network = self._core.read_model(self._model.file(role, role in self._model.card.int8))
+        if canvas:
+            network.reshape([1, canvas[1], canvas[0], 3])
+        # Pinned threads would queue behind the camera's process instead of moving to a free core.
+        settings = {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": self._threads, "ENABLE_CPU_PINNING": False}
+        return self._core.compile_model(network, "CPU", settings)
