@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import logging
 import re
 import signal
@@ -83,6 +84,10 @@ def _run(program: str, name: str, segment_mib: int) -> int:
     stop = Stop()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop.request)
+    # Each message type imports this package, which tries to import ROS's whole code generator and does without.
+    sys.modules.setdefault("rosidl_generator_py.generate_py_impl", None)  # type: ignore[arg-type]
+    # Nearly all that starting creates is kept, so collections would only walk it: now, and later in mid-frame.
+    gc.disable()
     code = CANNOT_START
     try:
         with running_node(name, segment_mib) as node:
@@ -91,6 +96,8 @@ def _run(program: str, name: str, segment_mib: int) -> int:
             log.propagate = False
             # Imported only now, so that discovery and Ctrl-C both work during the slow imports.
             started = getattr(import_module(f"{__package__}.{program.lower()}"), program)(node, stop)
+            gc.freeze()
+            gc.enable()
             code = FAILED
             started.run()
     except ModuleNotFoundError as error:

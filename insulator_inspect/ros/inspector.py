@@ -6,7 +6,6 @@ the process. An executor on a second thread serves parameters, the pause service
 
 from __future__ import annotations
 
-import gc
 import logging
 import sys
 import time
@@ -69,8 +68,6 @@ class Inspector:
     def run(self) -> None:
         # Another thread may hold the interpreter for 5 ms by default, which is a whole frame's work.
         sys.setswitchinterval(0.0005)
-        # A full collection would otherwise walk every imported module in the middle of a frame.
-        gc.freeze()
         release_freed_memory()
         log.info("Inspecting into %s with %s", self._inspection.folder.absolute(), self._inspection.detector.runtime)
         with ExitStack() as closing:
