@@ -41,6 +41,7 @@ setup(
         "onnxruntime>=1.16",
         "opencv-python-headless>=4.5",
         "pillow>=9.0",
+        "protobuf>=4.21",
         "pymap3d>=2.7",
         "pymavlink>=2.4.30",
         "pyproj>=3.3",
@@ -53,7 +54,7 @@ setup(
         "zstandard>=0.19",
     ],
     extras_require={
-        "train": ["matplotlib", "onnx", "protobuf", "pycocotools", "timm", "torch>=2.5", "torchvision"],
+        "train": ["matplotlib", "onnx", "pycocotools", "timm", "torch>=2.5", "torchvision"],
         "openvino": ["openvino"],
         "bench": ["nncf", "openvino", "ultralytics"],
         "dev": [
