@@ -31,12 +31,12 @@ SNAPSHOT_BYTES_PER_S = 50_000
 
 
 class Alerts:
-    def __init__(self, node: Node, settings: NodeSettings) -> None:
+    def __init__(self, node: Node, settings: NodeSettings, stored: int = 0) -> None:
+        """A resumed inspection first offers its `stored` alerts again, which the pilot has already heard."""
         self.mavlink = StatusTextSender(
             settings.mavlink_address, settings.mavlink_system_id, settings.mavlink_interval_s
         )
-        self.replaying = True
-        """While a resumed inspection offers its stored alerts, which the pilot has already heard."""
+        self._repeats_left = stored
         self._node = node
         self._map = frame_name(node.get_namespace(), "map")
         self._alerts = node.create_publisher(String, "~/alerts", latched(HISTORY))
@@ -55,10 +55,12 @@ class Alerts:
             self._fixes.publish(messages.alert_fix(feature, self._header(feature["id"])))
         with self._lock:
             self._changed[feature["id"]] = feature
-        if not self.replaying:
+        if self._repeats_left:
+            self._repeats_left -= 1
+        else:
             self.mavlink.send(feature)
             if feature["properties"]["revision"] == 1 or feature["properties"]["status"] != "active":
-                log.info("%s", describe(feature))
+                log.info("%s", _describe(feature))
 
     def publish_snapshot(self, origin: LocalFrame | None) -> None:
         """All active findings, if they changed and the last snapshot is old enough."""
@@ -91,7 +93,7 @@ class Alerts:
         return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
 
 
-def describe(feature: Feature) -> str:
+def _describe(feature: Feature) -> str:
     about = feature["properties"]
     if about["status"] != "active":
         return f"{feature['id']} {about['status']}" + (f" into {about['merged_into']}" if about["merged_into"] else "")

@@ -22,6 +22,7 @@ from vision_msgs.msg import Detection2DArray
 from insulator_inspect.core.frame import Frame
 from insulator_inspect.core.settings import Settings
 from insulator_inspect.inspection import Inspection
+from insulator_inspect.inspection.store import FILE_NAME, Store
 from insulator_inspect.ros.alerts import Alerts
 from insulator_inspect.ros.annotated import Annotated
 from insulator_inspect.ros.checks import Check, Level
@@ -52,7 +53,7 @@ class Inspector:
         self._answers = DetectionMessages()
         self._writer = message_writer()
         self._annotated = Annotated(node)
-        self._alerts = Alerts(node, settings)
+        self._alerts = Alerts(node, settings, _stored_alerts(folder))
         self._inputs = Inputs(node, settings)
         self._inspection = Inspection(folder, settings, on_alert=self._alerts.announce)
         self._scene = Scene(node, self._inspection)
@@ -102,7 +103,6 @@ class Inspector:
         return had_frame
 
     def _inspect(self, frame: Frame) -> None:
-        self._alerts.replaying = False
         detections = self._inspection.feed(frame)
         assert detections is not None
         header = self._writer.header(frame.stamp_ns, self._inputs.frame_id)
@@ -133,3 +133,10 @@ class Inspector:
             *(counters["findings"], counters["frames"], self._inputs.dropped, counters["skipped"]),
             write_outputs(self._inspection.folder).absolute(),
         )
+
+
+def _stored_alerts(folder: Path) -> int:
+    if not (folder / FILE_NAME).is_file():
+        return 0
+    with Store(folder) as store:
+        return len(store.alerts())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from typing import Any
 
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Transform, TransformStamped, Vector3
@@ -22,6 +23,8 @@ from insulator_inspect.ros import messages
 from insulator_inspect.ros.names import frame_name
 
 MOST_PATH_POINTS = 1000
+MARKERS_SHARE = 0.05
+"""Of the time. The markers are sent whole, so with hundreds of findings they come less often."""
 COLOURS = {"critical": (0.9, 0.1, 0.1), "high": (1.0, 0.5, 0.0), "medium": (1.0, 0.85, 0.1), "low": (0.4, 0.7, 1.0)}
 
 
@@ -36,6 +39,7 @@ class Scene:
         self._trail: list[PoseStamped] = []
         self._spacing_m = 1.0
         self._shown: dict[str, tuple[int, Any]] = {}
+        self._markers_due = 0.0
 
     def publish_camera(self, stamp: Any) -> None:
         pose, origin = self._inspection.camera, self._inspection.origin
@@ -55,12 +59,13 @@ class Scene:
             self._extend_trail(PoseStamped(header=header, pose=Pose(position=_point(pose.fix, origin))))
         if self._is_news(self._path, self._trail[-1:]):
             self._path.publish(Path(header=header, poses=self._trail))
-        if self._is_news(self._markers, alerts_sent):
+        if (start := time.monotonic()) >= self._markers_due and self._is_news(self._markers, alerts_sent):
             markers = [Marker(header=header, action=Marker.DELETEALL)]
             for number, feature in enumerate(self._inspection.features()):
                 if feature["geometry"]:
                     markers += _markers(feature, number, messages.place(feature, origin), header)
             self._markers.publish(MarkerArray(markers=markers))
+            self._markers_due = start + (time.monotonic() - start) / MARKERS_SHARE
 
     def _is_news(self, publisher: Publisher[Any], state: Any) -> bool:
         """Whether someone listens, and the listeners or what there is to show have changed."""

@@ -9,15 +9,15 @@ from insulator_inspect.ros.alerts import Alerts
 from insulator_inspect.ros.subscriptions import latched
 
 
-def feature(number, status="active"):
-    return {"type": "Feature", "id": str(number), "geometry": None, "properties": {"status": status}}
+def feature(number, status="active", **more):
+    return {"type": "Feature", "id": str(number), "geometry": None, "properties": {"status": status, **more}}
 
 
 def test_a_late_subscriber_gets_thousands_of_alerts_and_a_snapshot_of_the_active_ones(drone):
     node = rclpy.create_node("insulator_inspect", namespace=drone.namespace)
     try:
-        alerts = Alerts(node, Settings())
         sent = [*map(feature, range(5500)), feature(0, "retracted"), feature(1, "merged")]
+        alerts = Alerts(node, Settings(), stored=len(sent))
         for alert in sent:
             alerts.announce(alert)
         alerts.publish_snapshot(None)
@@ -30,3 +30,16 @@ def test_a_late_subscriber_gets_thousands_of_alerts_and_a_snapshot_of_the_active
         node.destroy_node()
     assert heard == sent
     assert json.loads(snapshots[0].data) == {"type": "FeatureCollection", "features": sent[2:-2]}
+
+
+def test_the_pilot_hears_what_is_new_and_none_of_the_stored_alerts(drone):
+    node = rclpy.create_node("insulator_inspect", namespace=drone.namespace)
+    try:
+        alerts, said = Alerts(node, Settings(), stored=300), []
+        alerts.mavlink.send = said.append
+        sent = [*map(feature, range(300)), feature(0, "retracted", revision=2, merged_into=None)]
+        for alert in sent:
+            alerts.announce(alert)
+    finally:
+        node.destroy_node()
+    assert said == sent[-1:]

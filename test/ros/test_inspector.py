@@ -121,9 +121,11 @@ def test_after_a_kill_the_same_folder_resumes_and_offers_its_alerts_again(drone)
     inspector.end(signal.SIGKILL)
     with Store(drone.folder) as store:
         assert [finding["id"] for finding in store.findings()] == [alerts[0]["id"]]
-    drone.inspector()
+    resumed = drone.inspector()
     late = drone.alerts()
     assert drone.until(lambda: late)[0]["id"] == alerts[0]["id"]
+    drone.show(drone.picture(string=False))
+    assert "ALERT" not in resumed.output
 
 
 def test_an_exception_in_the_detector_ends_the_process_with_a_failure(drone):
