@@ -59,7 +59,7 @@ $(DONE)/package: setup.py $(INTERFACES)
 	$(INSTALL) -e .
 	mkdir -p $(PREFIX)/lib/insulator_inspect $(PREFIX)/share/insulator_inspect
 	cp resource/insulator_inspect $(PREFIX)/share/ament_index/resource_index/packages
-	ln -sf $(CURDIR)/launch/*.py $(PREFIX)/share/insulator_inspect
+	ln -sf $(CURDIR)/launch/*.py $(CURDIR)/config $(PREFIX)/share/insulator_inspect
 	ln -sf $(BIN)/inspector $(BIN)/player $(PREFIX)/lib/insulator_inspect
 	touch $@
 

@@ -67,6 +67,7 @@ setup(
             "pytest",
             "ruff",
             "scipy",
+            "setuptools>=70.1",
             "types-PyYAML",
         ],
         # colcon looks for pytest under this name.

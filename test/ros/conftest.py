@@ -4,6 +4,8 @@ import itertools
 import json
 import os
 import random
+import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -62,6 +64,16 @@ def new_drone(node, environment, tmp_path):
 @pytest.fixture
 def drone(new_drone):
     return new_drone()
+
+
+@pytest.fixture(scope="session")
+def examples():
+    def examples(page, start):
+        """The words of each line of shell in a page of the manual that starts so."""
+        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+        return [shlex.split(line) for block in blocks for line in block.splitlines() if line.startswith(start)]
+
+    return examples
 
 
 class Process(subprocess.Popen):

@@ -16,9 +16,11 @@ def failed(lines):
     return {name for name, line in lines.items() if not line.startswith("pass")} - {"speed", "disk"}
 
 
-def test_a_ready_drone_passes_every_line(drone):
-    code, lines = doctor(drone, "--fixed-mount", flying=True)
-    assert list(lines) == LINES
+def test_a_ready_drone_passes_every_line_of_the_manuals_check(drone, examples):
+    (drone.cwd / "towers.csv").write_text("name,latitude,longitude\nT1,47.0,8.0\n")
+    [words] = examples("flying.md", "insulator-inspect doctor")
+    code, lines = doctor(drone, *words[2:], "--fixed-mount", flying=True)
+    assert list(lines) == [*LINES[:6], "towers", *LINES[6:]]
     assert not failed(lines), lines
     assert code == any(line.startswith("FAIL") for line in lines.values())
 

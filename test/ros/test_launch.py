@@ -2,8 +2,11 @@
 
 import os
 import re
+import shlex
 import signal
+import socket
 import sys
+from pathlib import Path
 
 import cv2
 import pytest
@@ -12,15 +15,45 @@ pytest.importorskip("launch_ros")
 pytest.importorskip("ros2launch")
 
 from insulator_inspect.inspection.store import Store
+from insulator_inspect.ros.transport import shipped_profile
 from insulator_inspect.sim.flight import SimulatedFlight
+
+ROS2 = [sys.executable, "-c", "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())"]
+# `make env` installs the package in the virtual environment, which nothing has sourced.
+PREFIXES = os.pathsep.join(filter(None, [os.environ.get("AMENT_PREFIX_PATH"), sys.prefix]))
 
 
 def launch(drone, name, *arguments):
-    ros2 = [sys.executable, "-c", "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())"]
     arguments = "insulator_inspect", f"{name}.launch.py", f"namespace:={drone.namespace}", *arguments
-    # `make env` installs the package in the virtual environment, which nothing has sourced.
-    prefixes = os.pathsep.join(filter(None, [os.environ.get("AMENT_PREFIX_PATH"), sys.prefix]))
-    return drone.run(*ros2, "launch", *arguments, AMENT_PREFIX_PATH=prefixes)
+    return drone.run(*ROS2, "launch", *arguments, AMENT_PREFIX_PATH=PREFIXES)
+
+
+def test_the_launches_in_the_manual_fly(drone, examples):
+    (drone.cwd / "towers.csv").write_text("name,latitude,longitude\nT1,47.0,8.0\n")
+    lines = [words for page in ("flying.md", "ground-stations.md") for words in examples(page, "ros2 launch")]
+    assert [words[2:4] for words in lines] == [["insulator_inspect", "detect.launch.py"]] * 2
+    with socket.socket(type=socket.SOCK_DGRAM) as station:
+        station.bind(("127.0.0.1", 0))
+        given = dict(word.split(":=") for words in lines for word in words[4:])
+        assert given.keys() == {"towers", "rviz", "mavlink_address"}
+        # RViz needs a screen, and the manual's address is not ours to send to.
+        given |= {"rviz": "false", "mavlink_address": f"127.0.0.1:{station.getsockname()[1]}"}
+        process = launch(drone, "detect", f"output_dir:={drone.folder}", *map(":=".join, given.items()))
+        drone.show()
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == 0
+    with Store(drone.folder) as store:
+        assert [tower.name for tower in store.towers()] == ["T1"]
+
+
+def test_the_manuals_exports_name_the_shipped_profile(drone):
+    pytest.importorskip("ros2pkg")
+    manual = (Path(__file__).parents[2] / "docs" / "flying.md").read_text("utf-8")
+    [lines] = re.findall(r"```sh\n(profile=.*?)```", manual, re.DOTALL)
+    script = f'ros2() {{ {shlex.join(ROS2)} "$@"; }}\n{lines}'
+    script += 'cat "$FASTRTPS_DEFAULT_PROFILES_FILE" "$FASTDDS_DEFAULT_PROFILES_FILE"'
+    process = drone.run("bash", "-c", script, AMENT_PREFIX_PATH=PREFIXES)
+    assert (process.wait(60), process.output) == (0, 2 * shipped_profile().read_text())
 
 
 def test_detect_restarts_a_killed_inspector_into_the_same_inspection(drone):

@@ -1,11 +1,13 @@
 import sys
 
 import pytest
+import yaml
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 
 from insulator_inspect.core.settings import Settings
+from insulator_inspect.ros.subscriptions import message_class
 
 
 def change(drone, name, value):
@@ -50,6 +52,16 @@ def test_nothing_is_inspected_while_paused(drone):
     assert drone.counters()["frames"] == before["frames"]
     drone.call("pause", SetBool, data=False)
     assert drone.show().detections
+
+
+def test_the_calls_in_the_manual_are_accepted(drone, examples):
+    """Made as `ros2 service call` and `ros2 param set` make them; the wheels have neither."""
+    [[*_, service, type_name, request]] = examples("topics.md", "ros2 service call /insulator_inspect/")
+    [[*_, name, value]] = examples("topics.md", "ros2 param set /insulator_inspect ")
+    drone.inspector()
+    answer = drone.call(service.rpartition("/")[2], message_class(type_name), **yaml.safe_load(request))
+    assert (answer.success, answer.message) == (True, "paused")
+    assert change(drone, name, yaml.safe_load(value)).successful
 
 
 @pytest.mark.parametrize(
