@@ -46,15 +46,15 @@ VARIANTS = {
     "Orbit, RTK": {"noise": RTK, "pattern": "orbit"},
     "Hover, RTK": {"noise": RTK, "pattern": "hover"},
     "Head-on, RTK": {"noise": RTK, "pattern": "head_on"},
-    "Photos, RTK": {"noise": RTK, "pattern": "both_sides"},
-    "Photos, plain GNSS": {"noise": PLAIN_GNSS, "pattern": "both_sides"},
+    "Photos, RTK": {"noise": RTK, "pattern": "both_sides", "rate_hz": 0.5},
+    "Photos, plain GNSS": {"noise": PLAIN_GNSS, "pattern": "both_sides", "rate_hz": 0.5},
 }
 TAG_ERRORS_DEG = 0.5, 0.5, 2.0
 DETECTOR_ERRORS = {"box_noise_px": 3.0, "miss_rate": 0.1, "false_defect_rate": 0.03}
 
 
 class Photos(SimulatedFlight):
-    """The same flight as a photo every two seconds, whose gimbal tags are each a little wrong."""
+    """The same flight with each frame as a photo, whose gimbal tags are each a little wrong."""
 
     def __iter__(self) -> Iterator[Event]:
         poses, lens, rng = PoseHistory(Settings()), None, np.random.default_rng(self.plan.seed)
@@ -63,7 +63,7 @@ class Photos(SimulatedFlight):
                 lens = replace(event, estimated=True)
             elif not isinstance(event, Frame):
                 poses.add(event)
-            elif self.number_of(event.image) % round(2 * self.plan.rate_hz) == 0:
+            else:
                 pose = poses.at(Moment(event.stamp_ns))
                 error = from_euler(*np.radians(rng.normal(0, TAG_ERRORS_DEG)))
                 yield replace(

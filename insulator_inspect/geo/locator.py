@@ -94,10 +94,15 @@ def fuse(places: Sequence[Place]) -> Place:
     return replace(best, point=point, scatter=errors, biases=0 * best.biases)
 
 
+def aside_std_m(depth_m: Array | float, cut: Array | float, length_m: Array | float) -> Array:
+    """How far beside its string's centre a single ray passes, with perfect telemetry."""
+    return np.asarray(np.sqrt(CENTRE_STD_M**2 + (2 * NOISE_RAD * depth_m) ** 2 + (cut * length_m / 4) ** 2))
+
+
 def _along(ray: Array, depth_m: float, depth_std_m: float, method: Method, datum: str, length: Length) -> Place:
     origin, direction = ray["origin"][0], ray["direction"][0]
     biases = bias_shifts(ray, np.array([depth_m]), ecef_from_enu(*geodetic(origin)[:2]))[0]
-    aside_m = math.hypot(CENTRE_STD_M, 2 * NOISE_RAD * depth_m, ray["cut"][0] * length.metres / 4)
+    aside_m = aside_std_m(depth_m, ray["cut"][0], length.metres)
     scatter = aside_m**2 * np.eye(3) + depth_std_m**2 * np.outer(direction, direction)
     point = origin + direction * depth_m
     return Place(point, method, datum, float(ray["time_s"][0]), scatter, biases, np.zeros(3), length)

@@ -129,5 +129,9 @@ def _chi_squares(vectors: Array, covariances: Array) -> Array:
 
 def _likelihood_ratios(vectors: Array, covariances: Array) -> Array:
     """How much likelier each gap is between two views of one string than between two strings of one tower."""
-    densities = np.exp(-_chi_squares(vectors, covariances) / 2) / np.sqrt((2 * np.pi) ** 3 * np.linalg.det(covariances))
-    return np.asarray(densities * VOLUME_M3)
+    return density(vectors, covariances) * VOLUME_M3
+
+
+def density(vectors: Array, covariances: Array) -> Array:
+    """Of a normal distribution about zero, for each vector with its own covariance."""
+    return np.asarray(np.exp(-_chi_squares(vectors, covariances) / 2) / np.sqrt(np.linalg.det(2 * np.pi * covariances)))

@@ -136,7 +136,12 @@ def again(asset: Asset, near: Sequence[Asset]) -> Asset | None:
         return None
     seen = [sighting for other in near for sighting in other.sightings]
     known = by_place(asset.sightings[0], asset.announced, near, seen).asset
-    return None if known is None or any(_taken(known, sighting) for sighting in asset.sightings) else known
+    return None if known is None or seen_apart(known, asset) else known
+
+
+def seen_apart(first: Asset, second: Asset) -> bool:
+    """Whether some frame showed both."""
+    return any(_taken(first, sighting) for sighting in second.sightings)
 
 
 def _seen_with(anchor: Place, known: Sequence[tuple[Asset, Place]], photos: bool) -> dict[Asset, Place]:
@@ -150,7 +155,7 @@ def _seen_with(anchor: Place, known: Sequence[tuple[Asset, Place]], photos: bool
 
 
 def _distinct(first: Asset, first_place: Place, second: Asset, second_place: Place) -> bool:
-    if any(_taken(first, sighting) for sighting in second.sightings):
+    if seen_apart(first, second):
         return True
     doubt_m = 2 * math.sqrt(np.trace(first_place.scatter + second_place.scatter))
     apart = math.dist(first_place.point, second_place.point) > np.clip(doubt_m, TWIN_M, NEIGHBOUR_M)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Collection, Sequence
+from functools import reduce
 from statistics import median
 
 from insulator_inspect.geo.geodesy import ecef
@@ -13,6 +14,7 @@ from insulator_inspect.geo.place import ANY_LENGTH, LINE_LENGTH_STD, Length
 from insulator_inspect.inspection import identity
 from insulator_inspect.inspection.asset import Asset
 from insulator_inspect.inspection.catalogue import Catalogue, frame_keys
+from insulator_inspect.inspection.doubles import ENTRIES, doubles
 from insulator_inspect.inspection.evidence import Exposure
 from insulator_inspect.inspection.looks import judge
 from insulator_inspect.inspection.severity import SeverityRule
@@ -27,6 +29,8 @@ FLEETING_VIEWS = 5
 GLIMPSE_NS = 3 * 10**9
 """A briefer track that could not be assessed is too vague to list as a string; its tower counts as poorly seen."""
 COVERED = 0.8
+SCENE_M = 30.0
+"""The entries of one tower lie within this of each other, even those that a single photo placed."""
 NEWS = ("condition", "defect_counts", "severity", "tower", "located_by")
 """A change in these is announced at once; the rest wait until the string has left the picture."""
 
@@ -45,6 +49,8 @@ class Register:
         """Of the strings measured last."""
         self._unplaced: deque[str] = deque()
         """New assets that were too vague to match; those around them may be placed better later."""
+        self._joined: set[str] = set()
+        """Those of them whose photos have been gone over already, together with a neighbour's."""
 
     def typical_length(self, given_m: float) -> Length:
         if given_m:
@@ -101,9 +107,8 @@ class Register:
         while len(self._unplaced) > leave:
             asset = self._catalogue.get(self._unplaced.popleft())
             if not asset.dormant and asset.sightings and (place := asset.sightings[0].place):
-                near = [other for other in self._catalogue.near(place) if other is not asset and not other.dormant]
-                if known := identity.again(asset, near):
-                    self._publish(self._merge(asset, known))
+                self._match_again(asset, [other for other in self._catalogue.near(place) if not other.dormant])
+            self._joined.discard(asset.id)
             self._catalogue.release(self._writer.stored_change)
         self._catalogue.release(self._writer.stored_change)
 
@@ -132,6 +137,25 @@ class Register:
             if (asset := self._catalogue.get(asset_id)).sightings and not asset.dormant:
                 self._publish(asset, only_news=True)
             self._catalogue.release(self._writer.stored_change)
+
+    def _match_again(self, asset: Asset, near: Sequence[Asset]) -> None:
+        if asset.sightings[0].lone and asset.id not in self._joined:
+            self._join_photos(asset, near)
+        others = [other for other in near if other.sightings and other is not asset]
+        tracked = not all(sighting.lone for other in (asset, *others) for sighting in other.sightings)
+        if asset.sightings and tracked and (known := identity.again(asset, others)):
+            self._publish(self._merge(asset, known))
+
+    def _join_photos(self, asset: Asset, near: Sequence[Asset]) -> None:
+        """Merge the doubles around an asset. Each merge corrects some photos' tags, which may bring out more."""
+        points = {other: place.point for other in (asset, *near) if (place := other.place(self._line))}
+        distances = {other: math.dist(point, points[asset]) for other, point in points.items()}
+        scene = sorted((other for other in points if distances[other] < SCENE_M), key=distances.__getitem__)
+        while groups := doubles(scene):
+            for group in groups:
+                self._publish(reduce(self._merge, group))
+        done = {other.id for other in scene[: ENTRIES // 2] if distances[other] < SCENE_M / 2}
+        self._joined |= done.intersection(self._unplaced)
 
     def _identify(
         self, sighting: Sighting, defects: Collection[str], in_view: Collection[Sighting], own: Asset | None = None

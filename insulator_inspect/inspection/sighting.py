@@ -108,6 +108,11 @@ class Sighting:
         return judge(self.looks, final=True).condition == "flagged"
 
     @property
+    def lone(self) -> bool:
+        """Whether it is one photo rather than a track."""
+        return self.sparse and self.views == 1
+
+    @property
     def brief(self) -> bool:
         return self.span_ns[1] - self.span_ns[0] < BRIEF_NS
 

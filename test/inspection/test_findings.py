@@ -194,6 +194,33 @@ def test_photos_of_one_tower_are_joined_by_geometry(world, inspect):
         assert world.error_m(finding, string) < finding["properties"]["error_m"]
 
 
+def photos_along_a_tower(world, seed):
+    """From afar and then nearer, with plain GNSS and yaw tags that are each some degrees off."""
+    errors_deg = np.random.default_rng(seed).normal(0, 2, 6)
+    for n, east in enumerate(range(-42, 6, 8)):
+        bearing_deg = np.degrees(np.arctan2(2 - east, 35))
+        yield world.photo(f"{n}.jpg", (east, -15, 31), bearing_deg, 2 * n, errors_deg[n], bias=(1, -2, 2), std_m=1.5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_photos_too_vague_to_match_one_by_one_are_joined_together(world, inspect, seed):
+    world.assessable_px = 0
+    strings = world.add_tower(a=MISSING, b=MISSING, e=MISSING)
+    outcome = inspect(photos_along_a_tower(world, seed))
+    assert outcome.conditions == ["flagged"] * 3 + ["healthy"] * 3
+    assert [string["properties"]["views"] for string in outcome.strings] == [6] * 6
+    for finding, string in zip(outcome.findings, [*strings[:2], strings[4]], strict=True):
+        assert world.error_m(finding, string) < finding["properties"]["error_m"]
+    assert inspect(photos_along_a_tower(world, seed)).assets == outcome.assets
+
+
+def test_joining_photos_afterwards_takes_no_defect_off_the_list(world, inspect):
+    world.assessable_px = 0
+    world.add_tower(b=MISSING)
+    world.sees = lambda _, label, time_s: label is None or time_s == 0
+    assert inspect(photos_along_a_tower(world, 0))["evidence"]["source"] == "0.jpg"
+
+
 def test_photos_of_neighbouring_strings_are_not_joined(world, inspect):
     world.add_tower(b=MISSING, e=MISSING)
     photos = (world.photo(f"{east}.jpg", (east, 14, 30), time_s=20 * east, std_m=1.5) for east in (0, 4.5))
