@@ -7,6 +7,7 @@ from pathlib import Path
 
 from insulator_inspect.core.errors import FlightError
 from insulator_inspect.core.settings.sources import SourceSettings
+from insulator_inspect.flights.card import CardFlight
 from insulator_inspect.flights.files import (
     BAG_SUFFIXES,
     PHOTO_SUFFIXES,
@@ -23,7 +24,7 @@ _THERMAL = re.compile(r"DJI_(\d+_)+(T|THRM|S|SCRN)(_.*)?\.(JPG|MP4)", re.IGNOREC
 
 
 def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Flight:
-    """A bag, photos or video, given as a file or a folder; or a lone subtitle file, which can only be described."""
+    """A bag, or photos and videos, as a file or a folder; or a lone subtitle file, which can only be described."""
     path, settings = Path(path), settings or SourceSettings()
     if not path.exists():
         raise FlightError(f"{path}: no such file or folder")
@@ -46,14 +47,8 @@ def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Fli
         from insulator_inspect.flights.bags.flight import BagFlight
 
         flight, passed_over = BagFlight(path, bags, settings), photos + videos
-    elif photos:
-        from insulator_inspect.flights.photos import PhotoFlight
-
-        flight, passed_over = PhotoFlight(folder, photos, settings), videos + bags
-    elif videos:
-        from insulator_inspect.flights.video import VideoFlight
-
-        flight, passed_over = VideoFlight(folder, videos, settings), bags
+    elif photos or videos:
+        flight, passed_over = _open_card(folder, photos, videos, settings), bags
     elif not path.is_dir() and having(".srt"):
         from insulator_inspect.flights.video import SubtitleFlight
 
@@ -72,3 +67,31 @@ def open_flight(path: Path | str, settings: SourceSettings | None = None) -> Fli
             more = f" and {len(unread) - 1} more" * (len(unread) > 1)
             flight.report(f"{name_within(folder, unread[0])}{more} not read; {advice}")
     return flight
+
+
+def _open_card(folder: Path, photos: list[Path], videos: list[Path], settings: SourceSettings) -> Flight:
+    """Where one kind cannot be read at all, the other still is."""
+    parts: list[Flight] = []
+    errors: list[FlightError] = []
+    for opener, files in ((_open_photos, photos), (_open_videos, videos)):
+        try:
+            parts += [opener(folder, files, settings)] if files else []
+        except FlightError as error:
+            errors.append(error)
+    if not parts:
+        raise errors[0]
+    flight = CardFlight(*parts) if len(parts) == 2 else parts[0]
+    flight.problems += map(str, errors)
+    return flight
+
+
+def _open_photos(folder: Path, photos: list[Path], settings: SourceSettings) -> Flight:
+    from insulator_inspect.flights.photos import PhotoFlight
+
+    return PhotoFlight(folder, photos, settings)
+
+
+def _open_videos(folder: Path, videos: list[Path], settings: SourceSettings) -> Flight:
+    from insulator_inspect.flights.video import VideoFlight
+
+    return VideoFlight(folder, videos, settings)

@@ -145,7 +145,10 @@ def test_damaged_pictures_never_raise(compressed, damage, kind):
 def bridge(monkeypatch):
     """The real cv_bridge on a robot. Its PyPI port needs ROS only to import, and knows only OpenCV 4's type codes."""
     pytest.importorskip("sensor_msgs.msg")
-    core = pytest.importorskip("cv_bridge.core", exc_type=ImportError)
+    try:
+        from cv_bridge import core
+    except ImportError:  # The pytest of Humble and Jazzy cannot be told to skip on this.
+        pytest.skip("cv_bridge does not import")
     if cv2.getVersionMajor() >= 5 and sys.modules["cv_bridge.boost.cv_bridge_boost"].__file__.endswith(".py"):
         monkeypatch.setattr("cv_bridge.boost.cv_bridge_boost.CV_MAT_CNWrap", lambda code: (code >> 5) + 1)
     return core.CvBridge()

@@ -39,7 +39,7 @@ def test_a_card_is_searched_in_depth_and_its_litter_is_left(tmp_path, save_photo
     assert [(frame.source, frame.still, frame.stamp_ns, frame.pose) for frame in flight] == [
         (name, True, 0, None) for name in photos
     ]
-    assert [problem.split()[0] for problem in flight.problems] == ["DCIM/DJI_4.MP4", "DCIM/DJI_3.DNG"]
+    assert [problem.split()[0].rpartition("/")[2] for problem in flight.problems] == ["DJI_4.MP4:", "DJI_3.DNG"]
 
 
 def test_a_dual_cameras_thermal_files_are_left_and_named(tmp_path, save_photo):

@@ -44,6 +44,30 @@ def test_subtitles_beside_a_video_interleave_with_its_frames_on_one_clock(tmp_pa
     assert (flight.problems, flight.frame_count) == ([], 12)
 
 
+def test_a_card_gives_its_photos_and_then_its_videos(tmp_path, clip, save_photo):
+    save_photo(tmp_path / "DJI_3.JPG")
+    (tmp_path / "DJI_1.SRT").write_text(SUBTITLES)
+    for name in ("DJI_1.MP4", "DJI_2.MP4"):
+        clip.save(tmp_path / name)
+    flight = open_flight(tmp_path)
+    frames = frames_of(flight)
+    assert [frame.source for frame in frames[::12]] == ["DJI_3.JPG", "DJI_1.MP4@11", "DJI_2.MP4@11"]
+    assert [frame.still for frame in frames] == [True] + [False] * 24
+    info = flight.info()
+    assert (info.kind, info.frames, flight.frame_count, info.poses) == ("photos and video", 25, 25, 2)
+    assert info.problems == flight.problems == ["DJI_2.MP4 gives no position: it has no .SRT file beside it"]
+
+
+@pytest.mark.parametrize(("spoilt", "frames"), [("a.jpg", 12), ("a.mp4", 1)])
+def test_a_card_is_read_although_one_kind_on_it_is_damaged(tmp_path, clip, save_photo, spoilt, frames):
+    save_photo(tmp_path / "a.jpg")
+    clip.save(tmp_path / "a.mp4")
+    (tmp_path / spoilt).write_bytes(b"junk")
+    flight = open_flight(tmp_path)
+    assert len(frames_of(flight)) == frames
+    assert spoilt in flight.problems[0]
+
+
 def test_subtitles_without_gimbal_angles_say_so(tmp_path, clip):
     (tmp_path / "a.srt").write_text(SUBTITLES.replace("gb_", "xx_"))
     info = open_flight(clip.save(tmp_path / "a.mp4")).info()
