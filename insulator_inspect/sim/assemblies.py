@@ -10,11 +10,17 @@ from numpy.random import Generator
 from insulator_inspect.core.arrays import Array
 from insulator_inspect.sim.canvas import Camera, unit
 from insulator_inspect.sim.discs import random_disc, random_metal
-from insulator_inspect.sim.fittings import arc_guard, conductors, end_fitting, girder
+from insulator_inspect.sim.fittings import arc_guard, conductors, couplings, end_fitting, girder
 from insulator_inspect.sim.steel import Bars, bars, hanging
 from insulator_inspect.sim.strings import String, StringView
 
 DIAMETER_M = 0.28
+_PARALLEL = {
+    "glass": [0.38, 0.32, 0.13, 0.12, 0.05],
+    "porcelain": [0.55, 0.33, 0.07, 0.05, 0],
+    "polymer": [0.6, 0.35, 0.05, 0, 0],
+}
+"""The chances of one, two, three, four and six strings side by side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +49,16 @@ def place(rng: Generator, camera: Camera, size_px: float, margin: float = 0.1) -
     return np.array([*offset, camera.focal_px]) * DIAMETER_M / size_px
 
 
+def _bundle(rng: Generator, count: int, across: Array, away: Array) -> Array:
+    """Where parallel strings lie about their middle: in a row or two, often seen so that they overlap."""
+    rows = 2 if count == 6 or (count == 4 and rng.random() < 0.5) else 1
+    grid = np.indices((count // rows, rows)).reshape(2, -1).T
+    roll = rng.uniform(0, 1.4) if rng.random() < 0.4 else rng.uniform(0.8, 1.35)
+    cos, sin = np.cos(roll), np.sin(roll) * rng.choice([-1, 1])
+    directions = np.array([across * cos + away * sin, away * cos - across * sin])
+    return np.asarray((grid - grid.mean(0)) @ directions * DIAMETER_M * rng.uniform(1.2, 1.9))
+
+
 def random_assembly(rng: Generator, camera: Camera, diameter_px: float, material: str) -> Assembly:
     disc, centre = random_disc(rng, material), place(rng, camera, diameter_px)
     ray = unit(centre)
@@ -52,16 +68,15 @@ def random_assembly(rng: Generator, camera: Camera, diameter_px: float, material
     tilt = np.clip(rng.normal(0.3 if material == "porcelain" else 0.05, 0.4), -1.05, 1.05)
     flat = unit(np.cross(np.cross(ray, [np.sin(angle), np.cos(angle), 0]), ray))
     axis, across = flat * np.cos(tilt) + ray * np.sin(tilt), np.cross(flat, ray)
-    span = rng.uniform(7, 40) if material == "polymer" else np.exp(rng.uniform(np.log(6.5), np.log(41))) * disc.pitch
+    parallel = rng.choice([1, 2, 3, 4, 6], p=_PARALLEL[material] if diameter_px < 70 else [0.7, 0.3, 0, 0, 0])
+    fewest = 6.5 if parallel < 3 else 18
+    span = rng.uniform(7, 40) if material == "polymer" else np.exp(rng.uniform(np.log(fewest), np.log(45))) * disc.pitch
     count = int(min(span, 0.7 * centre[2] / DIAMETER_M) / disc.pitch)
     length = count * disc.pitch * DIAMETER_M
     sag = np.array([0, 1, 0]) - axis * axis[1]
     sag *= length * rng.uniform(0, 0.05) * (material != "polymer")
-    roll = rng.uniform(-1.25, 1.25)
-    apart = (across * np.cos(roll) + np.cross(axis, across) * np.sin(roll)) * DIAMETER_M * rng.uniform(1.3, 2.1)
-    parallel = rng.choice([1, 2, 3, 4], p=[0.55, 0.35, 0.08, 0.02] if diameter_px < 70 else [0.75, 0.25, 0, 0])
     top, bottom = centre - axis * length / 2, centre + axis * length / 2
-    offsets = np.outer(np.arange(parallel) - (parallel - 1) / 2, apart)
+    offsets = _bundle(rng, parallel, across, np.cross(axis, across))
     layouts = [[hanging(top + offset, bottom + offset, sag, count) for offset in offsets]]
     if parallel == 1 and rng.random() < 0.15:
         opening = rng.uniform(0.9, 1.7)
@@ -75,9 +90,12 @@ def random_assembly(rng: Generator, camera: Camera, diameter_px: float, material
     for layout in layouts:
         tops, bottoms = np.array(layout)[:, 0], np.array(layout)[:, -1]
         down = unit(bottoms[0] - tops[0])
-        hanger, anchor = end_fitting(rng, tops, -down, DIAMETER_M, colour)
-        yoke, clamp = end_fitting(rng, bottoms, down, DIAMETER_M, colour)
-        steel += [hanger, yoke, conductors(rng, clamp, down, DIAMETER_M)]
+        (upper, above), (lower, below) = (
+            couplings(rng, ends, outward, DIAMETER_M, colour) for ends, outward in ((tops, -down), (bottoms, down))
+        )
+        hanger, anchor = end_fitting(rng, above, -down, DIAMETER_M, colour)
+        yoke, clamp = end_fitting(rng, below, down, DIAMETER_M, colour)
+        steel += [upper, lower, hanger, yoke, conductors(rng, clamp, down, DIAMETER_M)]
         for ends, outward, chance in ((bottoms, down, 0.4), (tops, -down, 0.2)):
             if rng.random() < chance:
                 steel.append(arc_guard(rng, ends, outward, DIAMETER_M, colour))

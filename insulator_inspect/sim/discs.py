@@ -21,6 +21,12 @@ COLOURS = {
         (0.84, 0.88, 0.70),
         (0.55, 0.76, 0.74),
         (0.52, 0.60, 0.60),
+        (0.56, 0.55, 0.36),
+        (0.42, 0.50, 0.28),
+        (0.42, 0.52, 0.50),
+        (0.50, 0.62, 0.70),
+        (0.72, 0.70, 0.60),
+        (0.90, 0.92, 0.86),
     ],
     "porcelain": [
         (0.10, 0.17, 0.45),
@@ -42,6 +48,8 @@ METALS = [
     (0.4, 0.4, 0.4),
     (0.3, 0.32, 0.35),
     (0.62, 0.7, 0.76),
+    (0.5, 0.62, 0.72),
+    (0.55, 0.52, 0.48),
 ]
 RUST = np.array([0.17, 0.28, 0.48], np.float32)
 DUST = np.array([0.50, 0.58, 0.64], np.float32)
@@ -114,13 +122,13 @@ Outline = list[tuple[float, float]]
 
 
 def _cap_and_pin(rng: Generator) -> tuple[float, Outline, Outline]:
-    pitch, cap, pin = rng.uniform(0.46, 0.68), rng.uniform(0.13, 0.21), rng.uniform(0.035, 0.06)
-    kind = rng.choice(["standard", "fog", "open", "double"], p=[0.55, 0.27, 0.08, 0.1])
-    top = pitch * (rng.uniform(0.56, 0.68) if kind == "standard" else rng.uniform(0.48, 0.58))
-    room, neck = pitch - top, cap * rng.uniform(0.65, 0.95)
+    pitch, cap, pin = rng.uniform(0.46, 0.68), rng.uniform(0.13, 0.22), rng.uniform(0.035, 0.075)
+    kind = rng.choice(["standard", "fog", "open", "double"], p=[0.42, 0.38, 0.08, 0.12])
+    top = pitch * (rng.uniform(0.56, 0.68) if kind == "standard" else rng.uniform(0.4, 0.58))
+    room, neck = pitch - top, cap * rng.uniform(0.7, 0.96)
     metal = [(0, 0), (neck * 0.8, 0.004), (neck, 0.03), (neck * 1.04, top * 0.3), (cap * 0.92, top * 0.5)]
     metal += [(cap * 0.96, top * 0.85), (cap * 1.06, top * 0.92), (cap * 1.04, top), (cap * 0.75, top + 0.01)]
-    cement = top + room * rng.uniform(0.35, 0.7)
+    cement = top + room * rng.uniform(0.35, 0.8)
     metal += [(cap * 0.66, cement), (pin, cement + room * 0.08), (pin, pitch), (0, pitch + 0.002)]
 
     slope = room * rng.uniform(0.2, 0.6)

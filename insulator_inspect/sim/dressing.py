@@ -49,7 +49,7 @@ class Dresser:
 
         kinds = [name for name, least in SMALLEST_PX.items() if diameter_px >= least and disc.material == "porcelain"]
         name = str(rng.choice(["missing_disc", *kinds[1:] * 2]))
-        wanted = faulty * (rng.integers(1, 5) if name == "flashover" else rng.choice([1, 1, 2, 3]))
+        wanted = faulty * (rng.integers(1, 5) if name == "flashover" else rng.choice([1, 1, 2, 3]) + len(group) // 2)
         defects: list[tuple[str, Array]] = []
         for which in rng.integers(len(group), size=wanted + 2):
             if len(defects) < wanted:
@@ -86,7 +86,7 @@ class Dresser:
         clear = np.asarray(((view.rims > margin) & (view.rims < self.background.shape[1::-1] - margin)).all(1))
         for other in group:
             if other.depth_m < view.depth_m:
-                clear &= crowding(view, other) > (0.65 if gap else 1.0)
+                clear &= crowding(view, other) > (0.45 if gap else 1.0)
         for index in view.string.damage:
             clear[max(index - 3 * gap, 0) : index + 3 * gap + 1] = False
         return np.flatnonzero(clear & (view.diameters_px >= SMALLEST_PX[name]))
@@ -97,7 +97,9 @@ class Dresser:
         if not len(candidates):
             return None
         rng = self.rng
-        index = int(rng.choice(candidates[[0, -1]] if rng.random() < 0.05 else candidates))
+        # Too many gaps at the ends would teach that every fitting there is one.
+        chances = np.where(np.isin(candidates, (0, len(units) - 1)) & (name == "missing_disc"), 0.5, 1)
+        index = int(rng.choice(candidates, p=chances / chances.sum()))
         damage = Damage(name, rng.uniform(-1.8, 1.8), rng.random(), int(rng.integers(1 << 20)))
         shaded, count = shader.shade(disc, damage.seed, damage), 1
         if name == "missing_disc":

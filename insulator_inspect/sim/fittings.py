@@ -36,6 +36,25 @@ def end_fitting(rng: Generator, ends: Array, outward: Array, size: float, colour
     return np.vstack(parts), tip
 
 
+def couplings(rng: Generator, ends: Array, outward: Array, size: float, colour: Array) -> tuple[Bars, Array]:
+    """Sockets, eyes and shackles beyond each of the `ends`, and where they finish. They resemble a bare cap."""
+    parts, (side, _) = [], _square(rng, outward)
+    for _ in range(rng.integers(1, 4)):
+        neck, body = outward * size * rng.uniform(0.05, 0.3), outward * size * rng.uniform(0.15, 0.38)
+        shade, middles = colour * rng.uniform(0.6, 1.05), ends + neck + body / 2
+        parts.append(bars(ends, ends + neck + body, size * rng.uniform(0.07, 0.14), shade, is_round=True))
+        if rng.random() < 0.35:
+            parts += [wire(ring(middle, body * 0.7, side * size * 0.11), size * 0.07, shade) for middle in middles]
+        else:
+            width = size * rng.uniform(0.15, 0.27)
+            parts.append(bars(ends + neck, ends + neck + body, width, shade, is_round=rng.random() < 0.7))
+        if rng.random() < 0.6:
+            bolt = body / 2 + np.outer([-1, 1], side) * size * rng.uniform(0.14, 0.22)
+            parts.append(bars(middles + bolt[0], middles + bolt[1], size * 0.08, shade * 0.8, is_round=True))
+        ends = ends + neck + body
+    return np.vstack(parts), ends
+
+
 def arc_guard(rng: Generator, ends: Array, outward: Array, size: float, colour: Array) -> Bars:
     """A corona ring or arcing horns."""
     centre, (first, second) = ends.mean(0), _square(rng, outward)

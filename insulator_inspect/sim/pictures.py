@@ -20,7 +20,7 @@ from insulator_inspect.sim.shading import Shaded
 from insulator_inspect.sim.steel import Bars, Steel, hanging, wire
 from insulator_inspect.sim.strings import StringView, label
 
-MATERIALS = {"glass": 0.55, "porcelain": 0.35, "polymer": 0.1}
+MATERIALS = {"glass": 0.65, "porcelain": 0.28, "polymer": 0.07}
 
 
 def draw_strings(background: Picture, rng: Generator) -> tuple[Picture, Detections]:
@@ -30,7 +30,7 @@ def draw_strings(background: Picture, rng: Generator) -> tuple[Picture, Detectio
     light = _light_of(background, rng)
     material = _material(rng)
     # Damage to glaze shows only from close by.
-    diameter_px = float(np.clip(rng.lognormal(np.log(58 if material == "porcelain" else 33), 0.65), 6, 150))
+    diameter_px = float(np.clip(rng.lognormal(np.log(58 if material == "porcelain" else 32), 0.55), 6, 150))
     assemblies = _arrange(rng, camera, diameter_px, material)
 
     behind = cv2.GaussianBlur(background, (0, 0), rng.uniform(0.7, 3)) if rng.random() < 0.25 else background
