@@ -2,6 +2,7 @@
 
     python benchmarks/papers.py CORPUS --out runs          # the papers' own schedules: hours on a GPU
     python benchmarks/papers.py CORPUS --out runs --short  # a few thousand steps each
+    python benchmarks/papers.py CORPUS --out runs --cpu    # only a narrow mti-yolo, within an hour on one core
     python benchmarks/papers.py CORPUS --shipped           # only score the shipped models
     python benchmarks/papers.py --latency                  # only time every network
 
@@ -29,7 +30,7 @@ from insulator_inspect.training.datasets import Photo, read_dataset
 from insulator_inspect.training.evaluation import predict, score
 from insulator_inspect.training.export import export, write_card, write_network
 from insulator_inspect.training.loop import Effort
-from insulator_inspect.training.paper_recipes import PAPER_STAGES, at_side, hurried
+from insulator_inspect.training.paper_recipes import PAPER_STAGES, adjusted, at_side, hurried
 from insulator_inspect.training.recipes import Recipe
 from insulator_inspect.training.run import train
 from insulator_inspect.training.stage import Stage
@@ -62,9 +63,17 @@ def short_recipes(out: Path) -> Iterator[tuple[str, Recipe]]:
     yield SHIPPED, Recipe((full_size,), start=str(out / f"{SHIPPED}-320.onnx"))
 
 
+def full_recipes(_: Path) -> Iterator[tuple[str, Recipe]]:
+    return ((name, Recipe((stage,))) for name, stage in PAPER_STAGES.items())
+
+
+def cpu_recipes(_: Path) -> Iterator[tuple[str, Recipe]]:
+    narrow = adjusted(hurried(PAPER_STAGES["mti-yolo"]), width=0.25)
+    yield "mti-yolo-0.25", Recipe((replace(narrow, batch=8, steps=9000),))
+
+
 def train_all(options: argparse.Namespace) -> Iterator[tuple[str, Path]]:
-    full = ((name, Recipe((stage,))) for name, stage in PAPER_STAGES.items())
-    for name, recipe in short_recipes(options.out) if options.short else full:
+    for name, recipe in options.recipes(options.out):
         sources, folder = WITH_GLASS if recipe.stages[0].architecture == "yolov5s" else CPLID, options.out / name
         train(recipe, photos(options.corpus, "train", sources), folder, Effort(torch_device(options.device)))
         yield name, export(folder, options.out / f"{name}.onnx", photos(options.corpus, "val", sources)).path
@@ -105,7 +114,8 @@ def main() -> None:
     task.add_argument("--out", type=Path, help="Train every network, into this folder")
     task.add_argument("--shipped", action="store_true")
     task.add_argument("--latency", action="store_true")
-    parser.add_argument("--short", action="store_true")
+    parser.add_argument("--short", dest="recipes", action="store_const", const=short_recipes, default=full_recipes)
+    parser.add_argument("--cpu", dest="recipes", action="store_const", const=cpu_recipes)
     parser.add_argument("--backend", default="auto")
     parser.add_argument("--device", default="auto")
     options = parser.parse_args()

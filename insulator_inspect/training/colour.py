@@ -33,7 +33,8 @@ def vary_colour(pictures: Tensor) -> Tensor:
     varied[..., 1:-1].lerp_((varied[..., 2:] + varied[..., :-2]).mul_(0.5), softness * 0.6)
     varied[..., 1:-1, :].lerp_((varied[..., 2:, :] + varied[..., :-2, :]).mul_(0.5), softness * 0.6)
     haze = spread(0.45, 0.3).abs()
-    gain = (spread(0.3) + spread(0.4, 0.1) + spread(0.06, channels=3)).exp() * (1 - haze)
+    # A camera that meters dark ground burns pale glass out, and one that meters the sky leaves a silhouette.
+    gain = (spread(0.3) + spread(0.8, 0.25) + spread(0.06, channels=3)).exp() * (1 - haze)
     varied.clamp_(0, 1).lerp_(varied.square(), spread(0.6))  # A tone curve, cheaper than a gamma.
     varied.mul_(gain).add_(haze * (0.65 + spread(0.3)))
     return varied.addcmul_(torch.randn_like(varied[0]), spread(0.04, 0.3)).clamp_(0, 1)

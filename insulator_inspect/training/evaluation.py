@@ -19,8 +19,6 @@ from insulator_inspect.flights.photos import read_photo
 from insulator_inspect.training.datasets import Photo
 from insulator_inspect.training.datasets.coco import to_coco, xywh
 
-_LOWEST_SCORE = 0.02
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -55,9 +53,9 @@ class Score:
         return sum(outcome.true == true and outcome.score >= threshold for outcome in self.outcomes)
 
 
-def predict(detector: Detector, photos: Sequence[Photo]) -> dict[Photo, Detections]:
-    """Every photo's boxes, down to a score far below any threshold."""
-    usual, detector.min_score = detector.min_score, _LOWEST_SCORE
+def predict(detector: Detector, photos: Sequence[Photo], min_score: float = 0.02) -> dict[Photo, Detections]:
+    """Every photo's boxes, by default down to a score far below any threshold."""
+    usual, detector.min_score = detector.min_score, min_score
     try:
         return {photo: detector.detect(read_photo(photo.path)) for photo in tqdm(photos, "detecting", disable=None)}
     finally:

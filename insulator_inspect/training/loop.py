@@ -33,6 +33,8 @@ class Effort:
     seed: int = 0
     seconds: float = float("inf")
     """The schedule is run through in this time, if the stage's steps would take longer."""
+    rate: float = 1.0
+    """Scales the learning rate."""
     workers: int = field(default_factory=lambda: len(os.sched_getaffinity(0)) - 1)
 
 
@@ -52,7 +54,7 @@ def fit(network: Network, stage: Stage, sampler: Sampler, effort: Effort, checkp
     torch.backends.cudnn.benchmark = True
     network.to(device).to(memory_format=torch.channels_last).train()
     average, optimiser, history = deepcopy(network), stage.optimiser(network), History()
-    rates = [group["lr"] for group in optimiser.param_groups]
+    rates = [group["lr"] * effort.rate for group in optimiser.param_groups]
     stateful: dict[str, Any] = {"network": network, "average": average, "optimiser": optimiser}
     if checkpoint.exists():
         saved = read_checkpoint(checkpoint)

@@ -25,7 +25,9 @@ from insulator_inspect.training.library import RENDERED
 
 _LABELS = (STRING, *DEFECTS)
 _SIDE = 640
-_FLIGHT_SHARE = 0.12
+_FLIGHT_SHARE = 0.08
+_CLEAR_DEFECT_PX = 22
+"""A flight's truth lists defects however far away they are; smaller ones than this count neither way."""
 
 
 def rendered_photos(photos: Sequence[Photo], folder: Path, count: int, seed: int) -> list[Photo]:
@@ -50,7 +52,8 @@ def _render(photos: Sequence[Photo], folder: Path, seed: int, number: int) -> Ph
     picture, truth = flight_picture(rng) if background is None else draw_strings(background, rng)
     path = folder / f"{seed}-{number}.jpg"
     path.write_bytes(encode_jpeg(picture, int(rng.integers(70, 96))).tobytes())
-    marks = (Mark(label, tuple(box)) for label, box in zip(truth.labels, truth.boxes.tolist(), strict=True))
+    unclear = ~truth.is_string & (geometry.sizes(truth.boxes).max(1) < _CLEAR_DEFECT_PX) & (background is None)
+    marks = map(Mark, truth.labels, map(tuple, truth.boxes.tolist()), unclear.tolist())
     return Photo(path, tuple(marks), RENDERED)
 
 

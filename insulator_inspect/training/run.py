@@ -11,6 +11,7 @@ import torch
 
 from insulator_inspect.core.detections import STRING
 from insulator_inspect.core.errors import TrainingError
+from insulator_inspect.detect import Detector
 from insulator_inspect.detect.model import Model, Part
 from insulator_inspect.networks import ARCHITECTURES
 from insulator_inspect.networks.base import Network
@@ -18,6 +19,7 @@ from insulator_inspect.networks.weights import load_network
 from insulator_inspect.training.datasets import Photo, labels_of
 from insulator_inspect.training.library import Library
 from insulator_inspect.training.loop import Effort, fit, read_checkpoint
+from insulator_inspect.training.mining import with_decoys
 from insulator_inspect.training.plots import plot_losses
 from insulator_inspect.training.recipes import Recipe
 from insulator_inspect.training.rendered import rendered_photos
@@ -45,7 +47,10 @@ def train(recipe: Recipe, photos: Sequence[Photo], folder: Path, effort: Effort,
         labels = tuple(dict.fromkeys([*start.card.thresholds, *labels]))
     folder.mkdir(parents=True, exist_ok=True)
     log.info("%d photos with %s, on %s", len(photos), ", ".join(labels), effort.device)
-    library = Library([*photos, *rendered_photos(photos, folder / "rendered", recipe.rendered, effort.seed)])
+    photos = [*photos, *rendered_photos(photos, folder / "rendered", recipe.rendered, effort.seed)]
+    if start and any(stage.role == "look" for stage in stages):
+        photos = with_decoys(photos, Detector(start.path, device=str(effort.device)))
+    library = Library(photos)
 
     for stage in stages:
         torch.manual_seed(effort.seed)
@@ -61,7 +66,8 @@ def train(recipe: Recipe, photos: Sequence[Photo], folder: Path, effort: Effort,
         if start and not resuming:
             _inherit(network, part, stage, start)
         sampler = stage.sampler(library, part.labels, stage.side)
-        history = fit(network, stage, sampler, replace(effort, seconds=effort.seconds / len(stages)), checkpoint, about)
+        share = replace(effort, seconds=effort.seconds / len(stages), rate=stage.tuning_rate if start else 1.0)
+        history = fit(network, stage, sampler, share, checkpoint, about)
         plot_losses(history.losses, stage.role, folder / f"{stage.role}-loss.png")
 
 

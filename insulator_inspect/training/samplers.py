@@ -13,10 +13,15 @@ from insulator_inspect.core.detections import STRING
 from insulator_inspect.detect.windows import Size, close_look
 from insulator_inspect.sim.pictures import compressed
 from insulator_inspect.training.library import Library, Lottery
+from insulator_inspect.training.mining import DECOY
 from insulator_inspect.training.views import View, look_through, random_lens, tile
 
 LOOK_CANVASES: tuple[Size, ...] = ((192, 192), (384, 128), (288, 256), (640, 128), (896, 160), (576, 256), (416, 352))
 """The close look's input sizes, smallest first. There are few because a runtime prepares itself for each."""
+
+_GAP = "missing_disc"
+_RENDERED_SHARE, _RENDERED_GAP_SHARE = 0.35, 0.6
+"""A gap is a shape, which the simulator draws well and few photos show. Burnt and broken glaze is a texture."""
 
 
 def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -28,9 +33,9 @@ class Scenes:
 
     alone, zooms, pane_zooms, turns_rad = 0.5, (0.7, 2.6), (0.7, 3.0), (0, 0, 0, 0.15, 0.15, math.pi / 4)
 
-    def __init__(self, library: Library, labels: Sequence[str], side: int, rendered_share: float = 0.35) -> None:
+    def __init__(self, library: Library, labels: Sequence[str], side: int) -> None:
         self._library, self._labels, self._side = library, labels, side
-        self._lottery = Lottery(library.photos, [photo.knows(STRING) for photo in library.photos], rendered_share)
+        self._lottery = Lottery(library.photos, [photo.knows(STRING) for photo in library.photos], _RENDERED_SHARE)
 
     def __call__(self, rng: np.random.Generator) -> View:
         side = self._side
@@ -52,17 +57,22 @@ class Scenes:
 
 
 class CloseUps:
-    """Parts of strings at about the scale of the close look: most at a defect, the rest anywhere on or off a string."""
+    """Parts of strings at about the scale of the close look: most at a defect or decoy, the rest on or off a string."""
 
-    def __init__(self, library: Library, labels: Sequence[str], side: int, rendered_share: float = 0.35) -> None:
+    def __init__(self, library: Library, labels: Sequence[str], side: int) -> None:
         self._library, self._labels, self._side = library, labels, side
         photos = library.photos
-        self._any = Lottery(photos, [any(map(photo.knows, labels)) for photo in photos], rendered_share)
-        showing = {label: [len(photo.boxes(label)) > 0 for photo in photos] for label in labels}
-        self._faulty = {label: Lottery(photos, some, rendered_share) for label, some in showing.items() if any(some)}
+        self._any = Lottery(photos, [any(map(photo.knows, labels)) for photo in photos], _RENDERED_SHARE)
+        showing = {label: [len(photo.boxes(label)) > 0 for photo in photos] for label in (*labels, DECOY)}
+        self._faulty = {
+            label: Lottery(photos, some, _RENDERED_GAP_SHARE if label in (_GAP, DECOY) else _RENDERED_SHARE)
+            for label, some in showing.items()
+            if any(some)
+        }
+        self._kinds = [kind for kind in self._faulty for _ in range(2 if kind == _GAP else 1)]
 
     def __call__(self, rng: np.random.Generator) -> View:
-        kind = str(rng.choice(list(self._faulty))) if rng.random() < 0.6 else None
+        kind = str(rng.choice(self._kinds)) if rng.random() < 0.7 else None
         index = (self._any if kind is None else self._faulty[kind]).draw(rng)
         photo, levels = self._library.photos[index], self._library.levels(index)
         height, width = levels[0].shape[:2]
@@ -73,13 +83,15 @@ class CloseUps:
         if kind is None:
             lengths = geometry.sizes(strings).max(1).astype(float)
             string = strings[rng.choice(len(strings), p=lengths / lengths.sum())]
-            aim = rng.uniform(string[:2], string[2:]) if rng.random() < 0.85 else rng.uniform(0, (width, height))
+            # Most false alarms are the fittings at a string's ends, which lie near the corners of its box.
+            along = string[:2] + rng.beta(0.5, 0.5, 2) * geometry.sizes(string)
+            aim = along if rng.random() < 0.85 else rng.uniform(0, (width, height))
         else:
             defect = rng.choice(photo.boxes(kind))
             string = strings[geometry.intersections(defect[None], strings).argmax()]
             aim = geometry.centres(defect)
 
-        zoom = close_look(string, (width, height), LOOK_CANVASES).zoom * _log_uniform(rng, 0.55, 1.7)
+        zoom = close_look(string, (width, height), LOOK_CANVASES).zoom * _log_uniform(rng, 0.45, 1.6)
         lens = random_lens(rng, zoom, rng.choice((0, 0.2, math.pi / 4)) * rng.uniform(-1, 1), upright=0)
         centre = aim + rng.uniform(-0.35, 0.35, 2) * self._side / zoom
         sharp = rng.uniform(-1.3, 0) if rng.random() < 0.25 else rng.uniform(0, 1)

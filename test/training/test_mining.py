@@ -1,0 +1,36 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from insulator_inspect.core.detections import Detections
+from insulator_inspect.training.datasets import Mark, Photo
+from insulator_inspect.training.library import Library
+from insulator_inspect.training.mining import DECOY, decoys
+from insulator_inspect.training.samplers import CloseUps
+
+MARKS = (Mark("insulator", (0, 40, 2000, 100)), Mark("broken", (100, 50, 130, 90)))
+
+
+def test_only_a_defect_clear_of_every_label_is_a_decoy(tmp_path):
+    photo = Photo(tmp_path, MARKS, labelled=frozenset({"insulator", "broken", "flashover"}))
+    found = Detections.of(
+        [(0, 0, 90, 30), (120, 50, 160, 90), (300, 50, 330, 90), (400, 50, 430, 90)],
+        ["insulator", "flashover", "broken", "missing_disc"],
+    )
+    assert decoys(photo, found) == [Mark(DECOY, (300, 50, 330, 90))]
+
+
+def test_close_ups_return_to_a_decoy_and_teach_no_box_there(tmp_path):
+    picture = np.zeros((140, 2000, 3), np.uint8)
+    picture[50:90, 1000:1040] = 255
+    cv2.imwrite(str(tmp_path / "a.png"), picture)
+    plain = Photo(tmp_path / "a.png", MARKS)
+
+    def views_of_the_spot(photo):
+        sampler, rng = CloseUps(Library([photo]), ["broken"], 96), np.random.default_rng(0)
+        return [view for view in (sampler(rng) for _ in range(200)) if view.picture.max() > 200]
+
+    mined = views_of_the_spot(replace(plain, marks=(*MARKS, Mark(DECOY, (1000, 50, 1040, 90)))))
+    assert len(mined) > 3 * len(views_of_the_spot(plain))
+    assert not any(len(view.boxes) for view in mined)
