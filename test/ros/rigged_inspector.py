@@ -9,6 +9,7 @@ import os
 import sys
 import time
 from dataclasses import replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ import numpy as np
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.detect import Detector
 from insulator_inspect.ros import entry
+from insulator_inspect.sim import scene
 from insulator_inspect.sim.flight import SimulatedFlight
 from insulator_inspect.sim.truth import TruthDetector
 
@@ -55,6 +57,8 @@ def patch(picture, channel):
 
 def rigged(settings):
     if os.environ["RIG"] == "truth":
+        # The simulator's sprites take a whole soak to fill their cache, which would pass for the node's growth.
+        scene._shade = lru_cache(8)(scene._shade.__wrapped__)
         return TruthDetector(SimulatedFlight(render=False, **json.loads(os.environ["PLAN"])))
     return ColourDetector()
 
