@@ -13,9 +13,6 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import Image
-
-from insulator_inspect.ros import raw_images
 
 
 def message_class(type_name: str) -> Any:
@@ -54,7 +51,6 @@ class Subscriptions:
         self._open: dict[str, Any] = {}
         self._terms: dict[str, tuple[str, QoSProfile]] = {}
         self._shared: set[str] = set()
-        self._takers = {Image: raw_images.take_image} if raw_images.has_known_layout() else {}
 
     def follow(self, wanted: dict[str, Wanted]) -> None:
         """Subscribe to these topics and no others. Of several ready at once, the last is read first."""
@@ -86,9 +82,8 @@ class Subscriptions:
         arrivals = []
         for index, (topic, subscription) in enumerate(self._open.items()):
             if waits.is_ready("subscription", index):
-                take = self._takers.get(subscription.msg_type, _take_message)
                 for _ in range(subscription.qos_profile.depth):
-                    if (taken := take(subscription)) is None:
+                    if (taken := subscription.handle.take_message(subscription.msg_type, False)) is None:
                         break
                     message, info = taken
                     sequence = None if topic in self._shared else info.get("publication_sequence_number")
@@ -100,10 +95,6 @@ class Subscriptions:
     def _close(self, topic: str) -> None:
         self._node.destroy_subscription(self._open.pop(topic))
         del self._terms[topic]
-
-
-def _take_message(subscription: Any) -> Any:
-    return subscription.handle.take_message(subscription.msg_type, False)
 
 
 def _matching(offers: list[QoSProfile], want: Wanted) -> QoSProfile:
