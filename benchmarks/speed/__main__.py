@@ -1,9 +1,11 @@
 import argparse
+import compileall
 import os
 import random
 import tempfile
 from pathlib import Path
 
+import insulator_inspect
 from benchmarks.speed.contests import Contests
 from insulator_inspect.training.datasets import read_dataset
 
@@ -20,6 +22,8 @@ def main() -> None:
     options = parser.parse_args()
     photos = [photo.path for photo in read_dataset(options.photos, "test") if len(photo.boxes("insulator"))]
     random.Random(0).shuffle(photos)
+    # The peer's installation has bytecode, and a checkout may not.
+    compileall.compile_dir(insulator_inspect.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="97", YOLO_CONFIG_DIR=folder)
         contests = Contests(photos, Path(folder), options.frames, options.rounds, options.backend)

@@ -19,9 +19,11 @@ from insulator_inspect.detect.legibility import large_enough, legible
 from insulator_inspect.detect.merging import consensus, merge, owners
 from insulator_inspect.detect.model import Model
 from insulator_inspect.detect.runtimes import load_runtime
-from insulator_inspect.detect.windows import Size, Window, close_look, whole
+from insulator_inspect.detect.windows import Size, Window, close_look, narrowed, scaled_canvases, whole
 
 _MOST_GUESSES = 1000
+_SMALL_CANVAS_PX = 50_000
+"""A second view seldom needs more."""
 _SUSPECT_SCORE = 0.05
 """A still's string that shows this much of a defect is looked at again, larger."""
 _FINE_LONGEST_PX = 240
@@ -49,6 +51,12 @@ class Detector:
         self.runtime = self._runtime.name
         self.lanes = self._runtime.lanes
         """Above 1, this many threads may use the detector at once, best within `side_by_side`."""
+        self._canvases = np.vstack(
+            [scaled_canvases(self.card.look_canvases, scale).reshape(-1, 2) for scale in self.card.look_scales]
+        )
+        usual = self._canvases[: len(self.card.look_canvases)].tolist()
+        small = self._canvases[self._canvases.prod(1) <= _SMALL_CANVAS_PX].tolist()
+        self._unprepared = list(dict.fromkeys(map(tuple, [*usual, *small, *(sides[::-1] for sides in small)])))
         self._last_found: tuple[Picture, Any] | None = None
 
     @classmethod
@@ -63,6 +71,14 @@ class Detector:
             yield
         finally:
             self._runtime.side_by_side = False
+
+    def prepare(self) -> None:
+        """Use a spare moment: the first close look of each size is several times slower, so try one more size."""
+        if self._unprepared:
+            size = self._unprepared.pop(0)
+            self._runtime.run(
+                "look", self._runtime.hold(np.zeros((2, 2, 3), np.uint8)), Window((0, 0, 2, 2), size, size)
+            )
 
     def detect(self, picture: Picture) -> Detections:
         """A still: searched at several scales, with a close look at every string."""
@@ -99,6 +115,8 @@ class Detector:
             views: list[Detections] = []
             for scale in scales:
                 window = close_look(found.boxes[row], size, self.card.look_canvases, scale)
+                if views:
+                    window = narrowed(window, views[0].boxes, self._canvases)
                 # Every other view is mirrored as well, so that the views do not share their mistakes.
                 window = replace(window, transposed=window.transposed != len(views) % 2)
                 views.append(self._guess("look", held, window, _SUSPECT_SCORE if views else suspect_score))

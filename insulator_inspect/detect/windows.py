@@ -17,6 +17,9 @@ GREY = 114
 MAX_ZOOM = 2.0
 """Enlarging a string further shows the network nothing new."""
 
+_CONTEXT_PX = 40
+"""What the network must see on each side of a defect to tell it from a sound disc."""
+
 Size = tuple[int, int]
 
 
@@ -80,8 +83,21 @@ def close_look(string: Array, picture: Size, canvases: Sequence[Size], scale: fl
     transposed = bool(wanted[1] > wanted[0])
     options = scaled_canvases(canvases, scale)[:, :: -1 if transposed else 1]
     zooms = np.minimum((options / wanted).min(1), MAX_ZOOM * scale)
-    canvas, zoom = options[zooms.argmax()], zooms.max()
-    size = np.clip(np.round(canvas / zoom), 1, picture)
-    start = np.clip(np.round((string[:2] + string[2:] - size) / 2), 0, picture - size)
+    return _centred(string, zooms.max(), options[zooms.argmax()], np.array([0, 0, *picture]), transposed)
+
+
+def narrowed(window: Window, suspects: Array, canvases: Array) -> Window:
+    """The part of a close look round some boxes, at the same zoom, on the smallest canvas that holds it."""
+    box, zoom = np.concatenate([suspects[:, :2].min(0), suspects[:, 2:].max(0)]), window.zoom
+    context = np.maximum(_CONTEXT_PX, 0.5 * zoom * (suspects[:, 2:] - suspects[:, :2]).max())
+    wanted = np.minimum(zoom * (box[2:] - box[:2]) + 2 * context, window.content)
+    options = np.vstack([window.canvas, canvases, canvases[:, ::-1]])
+    canvas = min(options[(options >= wanted).all(1)], key=np.prod)
+    return _centred(box, zoom, canvas, np.array(window.region), window.transposed)
+
+
+def _centred(box: Array, zoom: float, canvas: Array, bounds: Array, transposed: bool) -> Window:
+    size = np.clip(np.round(canvas / zoom), 1, bounds[2:] - bounds[:2])
+    start = np.clip(np.round((box[:2] + box[2:] - size) / 2), bounds[:2], bounds[2:] - size)
     x0, y0, x1, y1, width, height = map(int, (*start, *(start + size), *np.clip(np.round(size * zoom), 1, canvas)))
     return Window((x0, y0, x1, y1), (width, height), (int(canvas[0]), int(canvas[1])), transposed)

@@ -110,6 +110,7 @@ class Inspector:
         self._scene.publish_camera(header.stamp)
         self._annotated.offer(frame.image, detections, header, self._parameters.settings)
         self._busy_s += time.monotonic() - self._inputs.decoding_began
+        self._inspection.detector.prepare()
 
     def _pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._inputs.paused = request.data

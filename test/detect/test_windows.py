@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from insulator_inspect.detect.windows import MAX_ZOOM, close_look, margin, whole
+from insulator_inspect.detect.windows import MAX_ZOOM, close_look, narrowed, margin, whole
 
 CANVASES = [(192, 192), (384, 128), (576, 256)]
 
@@ -40,3 +40,20 @@ def test_stripes_half_an_input_pixel_apart_are_averaged_rather_than_aliased():
     picture = np.zeros((3000, 4000, 3), np.uint8)
     picture[:, np.arange(4000) % 4 < 2] = 255
     assert whole((4000, 3000), 512).cut(picture).std() < 15
+
+
+SMALL = np.array([(128, 128), (256, 96), (640, 128)])
+
+
+@pytest.mark.parametrize("left", [500, 1100, 1660])
+def test_a_narrowed_look_holds_its_suspect_at_the_same_zoom(left):
+    look = close_look(np.array([500, 400, 1700, 520]), (4000, 3000), [(640, 128)])
+    near = narrowed(look, np.array([[left, 420, left + 40, 500]]), SMALL)
+    assert near.canvas == (128, 128)
+    assert near.zoom == pytest.approx(look.zoom, rel=0.01)
+    assert look.region[0] <= near.region[0] < left < left + 40 < near.region[2] <= look.region[2]
+
+
+def test_suspects_at_both_ends_keep_the_whole_look():
+    look = close_look(np.array([500, 400, 1700, 520]), (4000, 3000), [(640, 128)])
+    assert narrowed(look, np.array([[500, 420, 540, 500], [1660, 420, 1700, 500]]), SMALL).canvas == look.canvas

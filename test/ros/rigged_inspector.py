@@ -64,5 +64,6 @@ def rigged(settings):
 
 
 if __name__ == "__main__":
+    ColourDetector.prepare = TruthDetector.prepare = lambda _: None
     Detector.from_settings = rigged
     sys.exit(entry.inspector())

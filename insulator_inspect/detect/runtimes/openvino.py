@@ -8,6 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.detect.runtimes.base import Runtime
 from insulator_inspect.detect.windows import Size, Window, whole
@@ -47,9 +49,11 @@ class OpenVino(Runtime):
         self._compiler, self._lock = ThreadPoolExecutor(thread_name_prefix="compile"), threading.Lock()
         self._compiled: dict[_Variant, Future[Any]] = {}
         self._requests = threading.local()
-        usual = whole((16, 9), model.card.video_side).canvas
-        for compiling in [self._network(self._variant(role, usual)) for role in model.card.parts]:
+        usual = whole((16, 9), model.card.video_side)
+        for compiling in [self._network(self._variant(role, usual.canvas)) for role in model.card.parts]:
             compiling.result()
+        # The bindings set themselves up on first use, and deadlock if two threads do that at once.
+        self.run("finder", np.zeros((9, 16, 3), np.uint8), usual)
 
     def run(self, role: str, held: Picture, window: Window) -> tuple[Array, Array]:
         variant, requests = self._variant(role, window.canvas), vars(self._requests).setdefault("by_variant", {})
