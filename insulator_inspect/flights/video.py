@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ import numpy as np
 from insulator_inspect.core.errors import FlightError, ImageError
 from insulator_inspect.core.frame import Event, Frame, Skipped
 from insulator_inspect.core.settings.sources import SourceSettings
-from insulator_inspect.core.telemetry import Telemetry
+from insulator_inspect.core.telemetry import FixLost, Telemetry
 from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.flights.ahead import Job, ahead
 from insulator_inspect.flights.files import name_within
@@ -56,7 +55,13 @@ class VideoFlight(Flight):
         self.frame_count = sum(clip.frame_count for clip in self._clips) or None
 
     def __iter__(self) -> Iterator[Event]:
-        return ahead(job for clip in self._clips for job in clip.jobs())
+        return ahead(self._jobs())
+
+    def _jobs(self) -> Iterator[Job]:
+        for number, clip in enumerate(self._clips):
+            if not clip.has_subtitles and any(earlier.has_subtitles for earlier in self._clips[:number]):
+                yield FixLost(clip.start_ns)  # Its clock may be another, by which the last position still looks fresh.
+            yield from clip.jobs()
 
     def info(self) -> FlightInfo:
         info = FlightInfo("video", frames=sum(clip.count_frames() for clip in self._clips), problems=self.problems)
@@ -86,9 +91,10 @@ class _Clip:
         self.start_ns = 0
         with suppress(ValueError):
             self.start_ns = clock_ns(datetime.fromisoformat(created.replace("Z", "+00:00")))
-        for subtitle in islice(self._subtitles(), 1):
-            if now_ns := subtitle.clock_ns(utc_offset_h):
-                self.start_ns = now_ns - subtitle.offset_ns
+        first = next(self._subtitles(), None)
+        self.has_subtitles = first is not None
+        if first and (now_ns := first.clock_ns(utc_offset_h)):
+            self.start_ns = now_ns - first.offset_ns
 
     def jobs(self) -> Iterator[Job]:
         return map(itemgetter(1), heapq.merge(self.telemetry(), self._frames(), key=itemgetter(0)))

@@ -8,8 +8,10 @@ import pytest
 
 from insulator_inspect.core.errors import FlightError
 from insulator_inspect.core.frame import Frame
+from insulator_inspect.core.settings import Settings
 from insulator_inspect.core.telemetry import Calibration, Fix, Gimbal
 from insulator_inspect.flights import open_flight
+from insulator_inspect.geo.poses import PoseHistory
 
 NOON_NS = int(datetime(2024, 5, 1, 12, tzinfo=timezone.utc).timestamp()) * 10**9
 SUBTITLES = "".join(
@@ -66,6 +68,19 @@ def test_a_card_is_read_although_one_kind_on_it_is_damaged(tmp_path, clip, save_
     flight = open_flight(tmp_path)
     assert len(frames_of(flight)) == frames
     assert spoilt in flight.problems[0]
+
+
+def test_a_clip_without_subtitles_does_not_take_the_last_position_of_the_one_before(tmp_path, clip):
+    (tmp_path / "a.srt").write_text(SUBTITLES)
+    clip.save(tmp_path / "a.mp4")
+    clip.save(tmp_path / "b.mp4")
+    poses, placed = PoseHistory(Settings()), set()
+    for event in open_flight(tmp_path):
+        if not isinstance(event, Frame):
+            poses.add(event)
+        elif poses.at(poses.moment(event.stamp_ns)):
+            placed.add(event.source.partition("@")[0])
+    assert placed == {"a.mp4"}
 
 
 def test_subtitles_without_gimbal_angles_say_so(tmp_path, clip):
