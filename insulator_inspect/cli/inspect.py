@@ -16,16 +16,18 @@ from insulator_inspect.core.settings.inspection import InspectionSettings
 from insulator_inspect.core.settings.sources import SourceSettings
 from insulator_inspect.flights import open_flight
 from insulator_inspect.inspection import Inspection
+from insulator_inspect.inspection.decisions import Review
 from insulator_inspect.inspection.severity import SEVERITIES
 from insulator_inspect.inspection.store import Store
 from insulator_inspect.report import write_outputs
+from insulator_inspect.report.contents import Contents
 
 TOWER_STATES = {"flagged": "flagged", "clear": "with nothing found", "poor": "seen too poorly", "unseen": "not seen"}
 STRING_STATES = {"flagged": "flagged", "healthy": "healthy", "not_assessed": "not assessed"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("flight", type=Path, metavar="FLIGHT", help="A bag, a folder of photos or a video")
+    parser.add_argument("flight", type=Path, metavar="FLIGHT", help="A bag, a video, or a folder of photos and videos")
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="The inspection folder; an existing one is added to"
     )
@@ -54,13 +56,12 @@ def run(options: argparse.Namespace) -> None:
         raise FlightError(f"no picture of {options.flight} could be read: {cause}")
     report = write_outputs(inspection.folder)
     with Store(inspection.folder) as store:
-        print("\n".join(_summary(store)))
+        print("\n".join(_summary(Contents.of(Review(store)))))
     print(f"Report:   {report}")
 
 
-def _summary(store: Store) -> list[str]:
-    summary, assets = store.summary(), store.assets()
-    strings = [asset["properties"] for asset in assets if asset["properties"]["status"] == "active"]
+def _summary(contents: Contents) -> list[str]:
+    summary, strings = contents.summary, [string.properties for string in contents.strings]
     severities = {level: level for level in reversed(SEVERITIES)}
     lines = [f"Frames:   {summary.frames}" + (f", and {summary.skipped} skipped" if summary.skipped else "")]
     lines += [f"          {source}: {reason}" for source, reason in summary.skipped_examples]
@@ -68,7 +69,7 @@ def _summary(store: Store) -> list[str]:
     lines.append(f"Findings: {_tally([string['severity'] for string in strings if string['defects']], severities)}")
     if methods := [string["located_by"] for string in strings]:
         lines.append("Located:  " + ", ".join(f"{n} by {method}" for method, n in Counter(methods).most_common()))
-    if towers := store.towers(assets):
+    if towers := contents.towers:
         lines.append(f"Towers:   {_tally([tower.state for tower in towers], TOWER_STATES)}")
     return lines + [f"Note:     {problem}" for problem in summary.problems]
 

@@ -1,7 +1,9 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from insulator_inspect.cli.main import main
 from insulator_inspect.geo.geodesy import LocalFrame
@@ -34,6 +36,13 @@ def test_real_photos_are_placed_from_their_own_tags(card, tmp_path, capsys):
     assert 5 < north < 80
     assert -0.45 < east / north < 0
     assert string["properties"]["tower"] == "N1"
+
+
+def test_the_summary_counts_what_the_report_holds_after_a_review(tmp_path, capsys):
+    out = shutil.copytree(Path(__file__).parents[1] / "inspection/format_1", tmp_path / "out")
+    Image.new("RGB", (320, 240), "gray").save(tmp_path / "sky.jpg")
+    assert main(["inspect", str(tmp_path / "sky.jpg"), "--out", str(out)]) == 0
+    assert "Findings: 2 (1 critical, 1 medium)" in capsys.readouterr().out
 
 
 def test_a_flight_without_one_readable_picture_fails_with_the_cause(tmp_path, capsys):
