@@ -81,7 +81,9 @@ class Photographer:
             image, boxes = self._shot.frame.image, self._shot.found.records()
             if not full_size and (scale := SMALL_CONTEXT_PX / max(image.shape[:2])) < 1:
                 size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
-                image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR if scale > 0.3 else cv2.INTER_AREA)
+                if scale < 0.3:  # Two steps alias little, in a quarter of the time of INTER_AREA.
+                    image = cv2.resize(image, [2 * side for side in size])
+                image = cv2.resize(image, size)
             elif image.flags.writeable:
                 image = image.copy()  # The caller may use its buffer again.
             self._contexts[full_size] = Exposure(self._path("frame", [full_size, boxes]), image, boxes)
