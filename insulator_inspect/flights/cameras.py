@@ -73,7 +73,7 @@ def is_rectified(topic: str) -> bool:
     return bool(_RECTIFIED.search(topic))
 
 
-def read_calibration(message: Any, rectified: bool) -> Calibration | None:
+def calibration_of(message: Any, rectified: bool) -> Calibration | None:
     """For the pictures as published, after any region of interest and binning; None for an uncalibrated camera."""
     # ROS 1 has these fields in capitals.
     d, k, p = (np.array(getattr(message, name if hasattr(message, name) else name.upper()), float) for name in "dkp")

@@ -11,7 +11,7 @@ from insulator_inspect.core.settings.sources import SourceSettings
 from insulator_inspect.core.telemetry import Attitude, Calibration, Fix, FixLost, Gimbal, Range, Telemetry
 from insulator_inspect.core.units import SECOND_NS
 from insulator_inspect.flights.autopilots.base import Context, Measurement, Role
-from insulator_inspect.flights.cameras import is_rectified, read_calibration
+from insulator_inspect.flights.cameras import calibration_of, is_rectified
 from insulator_inspect.flights.stamps import frame_id, stamp_ns
 from insulator_inspect.flights.topics import Topics
 from insulator_inspect.flights.transforms import Mount, TransformTree, forward_left_up
@@ -95,14 +95,13 @@ class TelemetryReader:
     def _on_camera_clock(self, topic: str, stamp: int, received_ns: int) -> int:
         """Arrival stands in for stamps that are zero or count from boot, provided that it is on the camera's clock."""
         if self._camera_on_arrival_clock and (not stamp or abs(stamp - received_ns) > _OTHER_EPOCH_NS):
-            self.problems[f"{topic} has stamps that are not on the camera's clock; their time of arrival is used"] = (
-                None
-            )
+            problem = f"{topic} has stamps that are not on the camera's clock; their time of arrival is used"
+            self.problems[problem] = None
             return received_ns
         return stamp
 
     def _read_camera_info(self, topic: str, message: Any) -> list[Telemetry]:
-        new, old = read_calibration(message, is_rectified(self._topics.camera or "")), self._calibration
+        new, old = calibration_of(message, is_rectified(self._topics.camera or "")), self._calibration
         if new is None:
             self.problems[f"{topic} is from an uncalibrated camera; calibrate it, or set a field of view"] = None
             return []

@@ -57,14 +57,14 @@ class Catalogue:
     def near(self, place: Place) -> list[Asset]:
         cells = _cells(place, [-0.5, 0.5])
         self._crowd = max(min(len(self.ids(cells)), NEWEST), self._crowd - 1)
-        return self.under(cells)
+        return self._under(cells)
 
     def in_frames_of(self, sighting: Sighting) -> list[Asset]:
         """Those of the moments before included."""
         first_ns, last_ns = sighting.span_ns
-        return self.under(frame_keys(sighting.reel.stream, first_ns - (1 << TICK_BITS), last_ns))
+        return self._under(frame_keys(sighting.reel.stream, first_ns - (1 << TICK_BITS), last_ns))
 
-    def under(self, keys: Iterable[str]) -> list[Asset]:
+    def _under(self, keys: Iterable[str]) -> list[Asset]:
         """The newest only. Keys are never taken back, so some of these may no longer be there."""
         return [asset for asset in map(self.get, self.ids(keys)[-NEWEST:]) if asset.sightings]
 

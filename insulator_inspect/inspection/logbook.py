@@ -95,7 +95,7 @@ class Logbook:
 
     def _problem_lines(self) -> list[str]:
         """Leaves out what only passed, such as the wait for the first fix."""
-        shares = [(text, count / self._poses) for key, (text, count) in self._problems.items()]
+        shares = [(text, count / self._poses) for text, count in self._problems.values()]
         lines = [
             text if share > 0.95 else f"in {share:.0%} of the frames, {text}" for text, share in shares if share > 0.01
         ]

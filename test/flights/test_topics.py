@@ -5,7 +5,7 @@ import pytest
 
 from insulator_inspect.core.errors import FlightError
 from insulator_inspect.core.settings import Settings
-from insulator_inspect.flights.cameras import read_calibration
+from insulator_inspect.flights.cameras import calibration_of
 from insulator_inspect.flights.topics import choose_topics, similar
 
 IMAGE, JPEG, INFO, FIX, IMU = (
@@ -120,15 +120,15 @@ def camera_info(**changes):
 
 def test_a_calibration_follows_the_region_and_binning():
     region = Message(x_offset=100, y_offset=200, width=600, height=400)
-    calibration = read_calibration(camera_info(roi=region, binning_x=2, binning_y=2), rectified=False)
+    calibration = calibration_of(camera_info(roi=region, binning_x=2, binning_y=2), rectified=False)
     assert (calibration.width, calibration.height, calibration.distortion[0]) == (300, 200, 0.1)
     np.testing.assert_array_equal(calibration.matrix, [[450, 0, 200], [0, 450, 100], [0, 0, 1]])
 
 
 def test_a_rectified_picture_is_not_undistorted_twice():
-    calibration = read_calibration(camera_info(), rectified=True)
+    calibration = calibration_of(camera_info(), rectified=True)
     assert (calibration.matrix[0].tolist(), calibration.distortion) == ([850, 0, 510], ())
 
 
 def test_an_uncalibrated_camera_gives_no_calibration():
-    assert read_calibration(camera_info(k=[0] * 9), rectified=False) is None
+    assert calibration_of(camera_info(k=[0] * 9), rectified=False) is None
