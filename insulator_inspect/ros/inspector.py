@@ -103,6 +103,7 @@ class Inspector:
         return had_frame
 
     def _inspect(self, frame: Frame) -> None:
+        frame.image.flags.writeable = False  # It is never used again, so evidence may keep it without a copy.
         detections = self._inspection.feed(frame)
         assert detections is not None
         header = self._writer.header(frame.stamp_ns, self._inputs.frame_id)
