@@ -16,8 +16,9 @@ import cv2
 import numpy as np
 
 from insulator_inspect.cli.flags import add_settings, settings_from
+from insulator_inspect.core import boxes
 from insulator_inspect.core.arrays import Picture
-from insulator_inspect.core.detections import Detections
+from insulator_inspect.core.detections import DEFECTS, Detections
 from insulator_inspect.core.settings.detector import DetectorSettings
 from insulator_inspect.detect import Detector
 from insulator_inspect.detect.compare import CLEAR_SCORE, SCORE_TOLERANCE, agreement
@@ -48,6 +49,12 @@ def print_gaps(name: str, found: dict[Photo, Detections]) -> None:
     print(f"{name}: {gaps.count(1e-9, True)} of {gaps.boxes} gaps found, {gaps.count(0, False)} false", flush=True)
 
 
+def is_pointed_at(photo: Photo, found: Detections) -> bool:
+    """Whether some defect's box is centred on a labelled defect, however it is sized or named."""
+    centres, real = boxes.centres(found.boxes[~found.is_string])[:, None], photo.boxes(*DEFECTS)
+    return bool(((real[:, :2] <= centres) & (centres <= real[:, 2:])).all(-1).any())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
@@ -63,11 +70,15 @@ def main() -> None:
     large = set_in_large_frames(glass, grounds)
     print_gaps(f"glass in {LARGE[0]}x{LARGE[1]}", {photo: detector.detect(frame) for photo, frame in large})
 
+    faulty = [photo for photo in photos if photo.source in ("idd", "glass") and len(photo.boxes(*DEFECTS))]
+    pointed = sum(is_pointed_at(photo, detector.detect(read_photo(photo.path))) for photo in faulty)
+    print(f"{pointed} of {len(faulty)} faulty idd and glass photos have a box centred on a defect")
+
     reference = Detector(settings.model, "onnxruntime", "cpu")
     reference.min_score = detector.min_score = CLEAR_SCORE - SCORE_TOLERANCE
     pictures = (read_photo(photo.path) for photo in photos)
-    agreed, boxes = np.sum([agreement(reference.detect(each), detector.detect(each)) for each in pictures], 0)
-    print(f"{agreed} of {boxes} clear boxes agree with {reference.runtime}")
+    agreed, clear = np.sum([agreement(reference.detect(each), detector.detect(each)) for each in pictures], 0)
+    print(f"{agreed} of {clear} clear boxes agree with {reference.runtime}")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python benchmarks/papers.py CORPUS --out runs          # the papers' own schedules: hours on a GPU
     python benchmarks/papers.py CORPUS --out runs --short  # a few thousand steps each
-    python benchmarks/papers.py CORPUS --out runs --cpu    # only a narrow mti-yolo, within an hour on one core
+    python benchmarks/papers.py CORPUS --out runs --cpu    # only a narrow mti-yolo, in about an hour on one core
     python benchmarks/papers.py CORPUS --shipped           # only score the shipped models
     python benchmarks/papers.py --latency                  # only time every network
 
@@ -67,9 +67,10 @@ def full_recipes(_: Path) -> Iterator[tuple[str, Recipe]]:
     return ((name, Recipe((stage,))) for name, stage in PAPER_STAGES.items())
 
 
-def cpu_recipes(_: Path) -> Iterator[tuple[str, Recipe]]:
+def cpu_recipes(out: Path) -> Iterator[tuple[str, Recipe]]:
     narrow = adjusted(hurried(PAPER_STAGES["mti-yolo"]), width=0.25)
     yield "mti-yolo-0.25", Recipe((replace(narrow, batch=8, steps=9000),))
+    yield "mti-yolo-0.25-more", Recipe((replace(narrow, batch=16, steps=2500),), start=str(out / "mti-yolo-0.25.onnx"))
 
 
 def train_all(options: argparse.Namespace) -> Iterator[tuple[str, Path]]:

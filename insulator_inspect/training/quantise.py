@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from insulator_inspect.core.arrays import Picture
@@ -23,11 +24,11 @@ def quantise(model: Model, role: str, photos: Sequence[Photo]) -> None:
 
 def _inputs(model: Model, role: str, photos: Sequence[Photo]) -> Iterator[Picture]:
     """What the network would see of the photos in flight."""
-    for photo in photos:
+    for photo, scale in zip(photos, itertools.cycle(model.card.look_scales)):
         picture, strings = read_photo(photo.path), photo.boxes(STRING)
         size = (picture.shape[1], picture.shape[0])
         if role == "look":
             for box in strings[large_enough(strings)][:2]:
-                yield close_look(box, size, model.card.look_canvases).cut(picture)
+                yield close_look(box, size, model.card.look_canvases, scale).cut(picture)
         else:
             yield whole(size, model.card.video_side).cut(picture)
