@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from insulator_inspect.detect.windows import MAX_ZOOM, close_look, narrowed, margin, whole
+from insulator_inspect.detect.windows import MAX_ZOOM, close_look, margin, narrowed, whole
 
 CANVASES = [(192, 192), (384, 128), (576, 256)]
 

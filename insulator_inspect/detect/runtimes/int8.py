@@ -7,11 +7,25 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import onnx
 import onnxruntime as ort
+from onnx import numpy_helper
 from onnxruntime.quantization import QuantType, quantize_static
 
-from insulator_inspect.core.arrays import Picture
+from insulator_inspect.core.arrays import Array, Picture
+
+
+def round_keeping_sums(kernels: Array, steps: int) -> Array:
+    """Round to the quantiser's grid so that each kernel's errors cancel, since neighbouring pixels are much alike."""
+    step = np.abs(kernels).max((1, 2, 3))[:, None, None].clip(1e-30) / steps
+    exact = kernels.reshape(*kernels.shape[:2], -1) / step
+    rounded = exact.round()
+    errors = rounded - exact
+    excess = errors.sum(-1, keepdims=True).round()
+    # The weights that were rounded furthest in the direction of the excess go the other way.
+    rounded -= np.sign(excess) * ((-errors * np.sign(excess)).argsort().argsort() < np.abs(excess))
+    return np.asarray((rounded * step).reshape(kernels.shape), np.float32)
 
 
 def write_int8(source: Path, out: Path, inputs: Iterable[Picture]) -> None:
@@ -30,6 +44,10 @@ def write_int8(source: Path, out: Path, inputs: Iterable[Picture]) -> None:
     # Pixels fill all 8 bits, so a processor without VNNI would overflow on full-range weights in the first layer.
     first = next(node for node in graph.node if node.op_type == "Conv")
     seven_bits = {first.input[1]: [{"axis": 0, "reduce_range": True}]}
+    for tensor in graph.initializer:
+        if len(tensor.dims) == 4 and tensor.dims[-1] > 1:
+            rounded = round_keeping_sums(numpy_helper.to_array(tensor), 64 if tensor.name in seven_bits else 127)
+            tensor.CopyFrom(numpy_helper.from_array(rounded, tensor.name))
     feeds = ({"picture": picture[None]} for picture in inputs)
     logging.disable(logging.WARNING)  # It advises the folding that was just done.
     try:
