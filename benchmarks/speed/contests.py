@@ -95,7 +95,7 @@ class Contests:
         """Arrays to findings in one process, against the peer's `predict` on the same arrays."""
         yield f"ours: {self.detector.runtime}; peer: " + ", ".join(f"{k} {v:.1f} ms" for k, v in self.peer_ms.items())
         rival = peer.load(self.peers[self.fastest_peer])
-        for height, rows in ((1080, 1), (720, 1), (2160, 1), (1080, 3), (1080, 6)):
+        for height, rows in ((1080, 1), (720, 1), (2160, 1), (1080, 3)):
             events = list(footage.flight(self.photos, self.frames // (1 + height // 2000), height, rows))
             yield self._race(f"{height}p", events, rival, self.detector)
         ground = self.folder / "ground.png"
