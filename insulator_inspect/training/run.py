@@ -66,7 +66,8 @@ def train(recipe: Recipe, photos: Sequence[Photo], folder: Path, effort: Effort,
         if start and not resuming:
             _inherit(network, part, stage, start)
         sampler = stage.sampler(library, part.labels, stage.side)
-        share = replace(effort, seconds=effort.seconds / len(stages), rate=stage.tuning_rate if start else 1.0)
+        familiar = start and set(part.labels) <= set(start.card.thresholds)
+        share = replace(effort, seconds=effort.seconds / len(stages), rate=stage.tuning_rate if familiar else 1.0)
         history = fit(network, stage, sampler, share, checkpoint, about)
         plot_losses(history.losses, stage.role, folder / f"{stage.role}-loss.png")
 

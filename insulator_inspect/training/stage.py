@@ -41,7 +41,7 @@ class Stage:
     schedule: Callable[[float], float] = warm_cosine
     """The share of the learning rate, at a progress from 0 to 1."""
     tuning_rate: float = 1.0
-    """Scales the learning rate when the network starts from a trained model."""
+    """Scales the learning rate when the network starts from a model that knows all its labels."""
     colour: Callable[[Tensor], Tensor] = lambda pictures: pictures
     options: Mapping[str, Any] = field(default_factory=dict)
     """The architecture's arguments."""
