@@ -34,3 +34,8 @@ def intersections(first: Array, second: Array) -> Array:
 def ious(first: Array, second: Array) -> Array:
     shared = intersections(first, second)
     return np.asarray(shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9))
+
+
+def enclosing(boxes: Array) -> Array:
+    """The smallest box that holds them all."""
+    return np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)])

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from insulator_inspect.core.arrays import Array, Picture
+from insulator_inspect.core.boxes import enclosing, sizes
 
 GREY = 114
 """Fills the part of a network's input that the picture does not."""
@@ -88,9 +89,9 @@ def close_look(string: Array, picture: Size, canvases: Sequence[Size], scale: fl
 
 def narrowed(window: Window, suspects: Array, canvases: Array) -> Window:
     """The part of a close look round some boxes, at the same zoom, on the smallest canvas that holds it."""
-    box, zoom = np.concatenate([suspects[:, :2].min(0), suspects[:, 2:].max(0)]), window.zoom
-    context = np.maximum(_CONTEXT_PX, 0.5 * zoom * (suspects[:, 2:] - suspects[:, :2]).max())
-    wanted = np.minimum(zoom * (box[2:] - box[:2]) + 2 * context, window.content)
+    box, zoom = enclosing(suspects), window.zoom
+    context = np.maximum(_CONTEXT_PX, 0.5 * zoom * sizes(suspects).max())
+    wanted = np.minimum(zoom * sizes(box) + 2 * context, window.content)
     options = np.vstack([window.canvas, canvases, canvases[:, ::-1]])
     canvas = min(options[(options >= wanted).all(1)], key=np.prod)
     return _centred(box, zoom, canvas, np.array(window.region), window.transposed)

@@ -11,6 +11,7 @@ import numpy as np
 
 from insulator_inspect.core import boxes
 from insulator_inspect.core.arrays import Array, Picture
+from insulator_inspect.core.boxes import enclosing
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.core.frame import Event, Frame
 from insulator_inspect.core.telemetry import Calibration
@@ -22,7 +23,6 @@ from insulator_inspect.sim.plan import STANDARD, Plan
 from insulator_inspect.sim.route import Route, focal_px
 from insulator_inspect.sim.scene import Scene, aimed
 from insulator_inspect.sim.sensors import RTK, Noise, Sensors, Site
-from insulator_inspect.sim.strings import enclosing
 
 __all__ = ["STANDARD", "SimulatedFlight", "TrueString"]
 

@@ -55,7 +55,7 @@ class StringView:
     def gap_box(self, index: int, count: int = 1) -> Array:
         """A run of missing shells with the unit on either side."""
         ends = self.disc_boxes[max(index - 1, 0) : index + count + 1]
-        return enclosing(np.vstack([ends, np.tile(self.pixels[index], 2)]))
+        return boxes.enclosing(np.vstack([ends, np.tile(self.pixels[index], 2)]))
 
     def mark_box(self, index: int, mark: Array) -> Array:
         """A box on one unit's sprite, in the picture."""
@@ -75,17 +75,13 @@ class StringView:
             sprites[units[index]].stamp(picture, self.pixels[index], float(self.diameters_px[index]), down)
 
 
-def enclosing(parts: Array) -> Array:
-    return np.concatenate([parts[:, :2].min(0), parts[:, 2:].max(0)])
-
-
 def label(disc_boxes: Array, defects: list[tuple[str, Array]], camera: Camera) -> Detections:
     """The part of an assembly that is in the picture, and its defects that mostly are."""
     inside = boxes.clip(disc_boxes, camera.width, camera.height)
     shares = boxes.areas(inside) / boxes.areas(disc_boxes)
     if shares.sum() < 1.2:
         return Detections.of()
-    rows = [(STRING, enclosing(inside[shares > 0.1]))]
+    rows = [(STRING, boxes.enclosing(inside[shares > 0.1]))]
     for name, box in defects:
         clipped = boxes.clip(box, camera.width, camera.height)
         if boxes.areas(clipped) > 0.55 * boxes.areas(box):
