@@ -43,8 +43,7 @@ def save_bag(path: Path, photo: Picture, count: int, compressed: bool) -> None:
 
 def save_video(path: Path, photo: Picture, count: int) -> None:
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", rate=30, options={"preset": "veryfast", "crf": "18"})
-        stream.width, stream.height = 1920, 1080
+        stream = container.add_stream("libx264", 30, {"preset": "veryfast", "crf": "18"}, width=1920, height=1080)
         for picture in views(photo, 1920, 1080, count):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="bgr24")))
         container.mux(stream.encode(None))

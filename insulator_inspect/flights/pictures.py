@@ -56,7 +56,7 @@ def read_exif(header: ImageFile) -> dict[str, Any]:
     from PIL import ExifTags, Image
 
     tags: dict[str, Any] = {}
-    with suppress(OSError, ValueError, TypeError, KeyError, SyntaxError, OverflowError, struct.error):
+    with suppress(OSError, ValueError, TypeError, LookupError, SyntaxError, OverflowError, struct.error):
         exif = Image.Image.getexif(header)  # PNG's own method decodes the whole picture to look behind it.
         for names, ifd in ((ExifTags.TAGS, None), (ExifTags.GPSTAGS, _GPS_IFD), (ExifTags.TAGS, _EXIF_IFD)):
             entries = exif if ifd is None else exif.get_ifd(ifd)

@@ -30,6 +30,8 @@ from insulator_inspect.flights.subtitles import Subtitle, read_subtitles
 
 # FFmpeg goes by content, and would follow a playlist that is named like a video to wherever it points.
 _CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpegts", "protocol_whitelist": "file"}
+# PyAV before 19, which is all that Python 3.10 gets, must be told to accept tags that are not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 _PAUSE_NS = 10 * SECOND_NS
 
 
@@ -78,7 +80,7 @@ class _Clip:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise FlightError(f"{path}: holds no video that can be decoded")
             stream = container.streams.video[0]
-            self.size = stream.width, stream.height
+            self.size = stream.codec_context.width, stream.codec_context.height
             try:
                 check_size(*self.size)
             except ImageError as error:
@@ -126,7 +128,7 @@ class _Clip:
         number = offset_ns = packets = 0
         with self._open() as container:
             stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
             period_ns = round(SECOND_NS / (stream.average_rate or 30))
             for packet in _packets(container, stream):
@@ -167,7 +169,7 @@ class _Clip:
 
     def _open(self) -> Any:
         try:
-            return av.open(str(self._path.absolute()), container_options=_CONTAINERS, metadata_errors="replace")
+            return av.open(str(self._path.absolute()), container_options=_CONTAINERS, **_ANY_TAGS)
         except OSError as error:
             raise FlightError(f"{self._path}: {error.strerror}") from error
         except av.FFmpegError as error:

@@ -90,8 +90,8 @@ def clip():
     def save(path, source=pictures, metadata=(), **options):
         with av.open(str(path), "w", container_options=options) as container:
             container.metadata.update(metadata)
-            stream = container.add_stream("libx264", rate=10, options={"crf": "12"})
-            stream.height, stream.width = source[0].shape[:2]
+            height, width = source[0].shape[:2]
+            stream = container.add_stream("libx264", 10, {"crf": "12"}, width=width, height=height)
             for frame in frames(source):
                 container.mux(stream.encode(frame))
         return path

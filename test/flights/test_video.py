@@ -114,6 +114,12 @@ def test_the_containers_own_time_dates_a_video(tmp_path, clip):
     assert frames_of(open_flight(path))[0].stamp_ns == NOON_NS
 
 
+def test_a_title_that_is_not_utf8_does_not_stop_a_video(tmp_path, clip):
+    path = clip.save(tmp_path / "a.mp4", metadata={"title": "Mast Sud"})
+    path.write_bytes(path.read_bytes().replace(b"Mast Sud", "Mast Süd".encode("latin-1")))
+    assert len(frames_of(open_flight(path))) == 12
+
+
 def test_a_cards_videos_follow_one_another(tmp_path, clip):
     clip.save(tmp_path / "a.mp4")
     clip.save(tmp_path / "c.mp4")
@@ -140,8 +146,7 @@ def test_a_portrait_video_comes_out_upright(tmp_path, clip):
 def test_colours_follow_the_videos_own_matrix(tmp_path):
     red_in_bt709 = np.repeat(np.array([63, 102, 240], np.uint8), [64 * 48, 32 * 24, 32 * 24]).reshape(72, 64)
     with av.open(str(tmp_path / "a.mp4"), "w") as container:
-        stream = container.add_stream("libx264", rate=10, options={"x264-params": "colormatrix=bt709"})
-        stream.width, stream.height = 64, 48
+        stream = container.add_stream("libx264", 10, {"x264-params": "colormatrix=bt709"}, width=64, height=48)
         container.mux(stream.encode(av.VideoFrame.from_ndarray(red_in_bt709, format="yuv420p")) + stream.encode(None))
     (frame,) = open_flight(tmp_path / "a.mp4")
     np.testing.assert_allclose(frame.image[24, 32], (0, 0, 255), atol=4)
