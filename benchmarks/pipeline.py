@@ -29,7 +29,7 @@ WIDTH, HEIGHT, FOCAL_PX, RATE_HZ, SPEED_M_S, DISTANCE_M, SPAN_M = 1920, 1080, 80
 class Wall:
     """Towers of `strings` each, passed sideways; also their detector. Every fifth string has a defect."""
 
-    labels = (STRING, *DEFECTS)
+    labels, lanes = (STRING, *DEFECTS), 1
 
     def __init__(self, strings: int) -> None:
         self.seconds = 0.0

@@ -22,8 +22,7 @@ from insulator_inspect.detect.runtimes import load_runtime
 from insulator_inspect.detect.windows import Size, Window, close_look, narrowed, scaled_canvases, whole
 
 _MOST_GUESSES = 1000
-_SMALL_CANVAS_PX = 50_000
-"""A second view seldom needs more."""
+_VIDEO_VIEWS = 2
 _SUSPECT_SCORE = 0.05
 """A still's string that shows this much of a defect is looked at again, larger."""
 _FINE_LONGEST_PX = 240
@@ -51,12 +50,9 @@ class Detector:
         self.runtime = self._runtime.name
         self.lanes = self._runtime.lanes
         """Above 1, this many threads may use the detector at once, best within `side_by_side`."""
-        self._canvases = np.vstack(
-            [scaled_canvases(self.card.look_canvases, scale).reshape(-1, 2) for scale in self.card.look_scales]
-        )
-        usual = self._canvases[: len(self.card.look_canvases)].tolist()
-        small = self._canvases[self._canvases.prod(1) <= _SMALL_CANVAS_PX].tolist()
-        self._unprepared = list(dict.fromkeys(map(tuple, [*usual, *small, *(sides[::-1] for sides in small)])))
+        looks = dict.fromkeys(map(tuple, self._canvases(self.card.look_scales[:_VIDEO_VIEWS]).tolist()))
+        self._unprepared = [("finder", whole((16, 9), self.card.video_side).canvas)]
+        self._unprepared += [("look", size) for size in looks]
         self._last_found: tuple[Picture, Any] | None = None
 
     @classmethod
@@ -73,12 +69,10 @@ class Detector:
             self._runtime.side_by_side = False
 
     def prepare(self) -> None:
-        """Use a spare moment: the first close look of each size is several times slower, so try one more size."""
+        """Use a spare moment: a network's first run at each size is far slower, so try one more, video's first."""
         if self._unprepared:
-            size = self._unprepared.pop(0)
-            self._runtime.run(
-                "look", self._runtime.hold(np.zeros((2, 2, 3), np.uint8)), Window((0, 0, 2, 2), size, size)
-            )
+            role, size = self._unprepared.pop(0)
+            self._runtime.run(role, self._runtime.hold(np.zeros((2, 2, 3), np.uint8)), Window((0, 0, 2, 2), size, size))
 
     def detect(self, picture: Picture) -> Detections:
         """A still: searched at several scales, with a close look at every string."""
@@ -94,7 +88,7 @@ class Detector:
 
     def examine(self, picture: Picture, found: Detections, rows: Array | Sequence[int]) -> Detections:
         """`found` with a close look at the strings in `rows`: those marked if assessed, and their defects appended."""
-        return self._examine(picture, found, rows, self.card.look_scales[:2], suspect_score=1)
+        return self._examine(picture, found, rows, self.card.look_scales[:_VIDEO_VIEWS], suspect_score=1)
 
     def _examine(
         self,
@@ -110,15 +104,14 @@ class Detector:
             return found
         size, last = _size(picture), self._last_found
         held = last[1] if last and last[0] is picture else self._runtime.hold(picture)
-        opinions = []
+        opinions, canvases = [], self._canvases(scales)
         for row in chosen:
             views: list[Detections] = []
             for scale in scales:
                 window = close_look(found.boxes[row], size, self.card.look_canvases, scale)
                 if views:
-                    window = narrowed(window, views[0].boxes, self._canvases)
-                # Every other view is mirrored as well, so that the views do not share their mistakes.
-                window = replace(window, transposed=window.transposed != len(views) % 2)
+                    # Every other view is upside down as well, so that the views do not share their mistakes.
+                    window = replace(narrowed(window, views[0].boxes, canvases), turned=len(views) % 2 == 1)
                 views.append(self._guess("look", held, window, _SUSPECT_SCORE if views else suspect_score))
                 if not len(views[0]):
                     break
@@ -126,12 +119,16 @@ class Detector:
         defects = merge(Detections.join(opinions))
         return self._attach(picture, found, defects[defects.scores >= self._floors(defects.labels)], chosen)
 
+    def _canvases(self, scales: Sequence[float]) -> Array:
+        return np.vstack([scaled_canvases(self.card.look_canvases, scale).reshape(-1, 2) for scale in scales])
+
     def _search(self, picture: Picture, sides: Sequence[int]) -> Detections:
-        size, held = _size(picture), self._runtime.hold(picture)
+        windows = [whole(_size(picture), side) for side in sides]
+        held = self._runtime.hold(picture, windows[0].halvings)
         self._last_found = picture, held
         scales: list[Detections] = []
-        for side in sides:
-            guesses = self._guess("finder", held, window := whole(size, side))
+        for window in windows:
+            guesses = self._guess("finder", held, window)
             if scales:
                 guesses = guesses[geometry.sizes(guesses.boxes).max(1) * window.zoom < _FINE_LONGEST_PX]
             scales.append(guesses)
@@ -158,10 +155,12 @@ class Detector:
     def _attach(self, picture: Picture, found: Detections, defects: Detections, rows: Sequence[int]) -> Detections:
         """Add the defects that lie on the examined strings, which are those in `rows`."""
         # A defect may lie on a neighbour that shows in the same look, but not on a box too weak or small to examine.
-        rivals = np.flatnonzero(found.is_string & (found.scores >= self.thresholds[STRING]) & large_enough(found.boxes))
-        claimants = np.union1d(np.array(rows, int), rivals)
+        examined = np.zeros(len(found) + 1, bool)
+        examined[list(rows)] = True
+        rivals = found.is_string & (found.scores >= self.thresholds[STRING]) & large_enough(found.boxes)
+        claimants = np.flatnonzero(rivals | examined[:-1])
         parents = np.append(claimants, -1)[owners(defects.boxes, found.boxes[claimants])]
-        kept = np.isin(parents, rows)
+        kept = examined[parents]
         parents, assessed = parents[kept], found.assessed.copy()
         for row in rows:
             assessed[row] = legible(picture, found.boxes[row])

@@ -33,6 +33,8 @@ class Window:
     canvas: Size
     transposed: bool = False
     """The network sees the canvas mirrored in its diagonal, so upright and lying strings share input shapes."""
+    turned: bool = False
+    """The content is upside down."""
 
     @property
     def zoom(self) -> float:
@@ -42,14 +44,18 @@ class Window:
     def halvings(self) -> int:
         """How often the region is halved before it is scaled the rest of the way, so that discs do not alias."""
         x0, y0, x1, y1 = self.region
-        return max(0, int(math.log2(min((x1 - x0) / self.content[0], (y1 - y0) / self.content[1]))))
+        return _halvings(max(self.content[0] / (x1 - x0), self.content[1] / (y1 - y0)))
 
-    def cut(self, picture: Picture) -> Picture:
-        x0, y0, x1, y1 = self.region
-        view, (width, height) = picture[y0:y1, x0:x1], self.content
-        for _ in range(self.halvings):  # INTER_AREA is several times slower at any other ratio.
-            view = cv2.resize(view, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    def cut(self, picture: Picture, *halves: Picture) -> Picture:
+        """`halves` are the picture at half size, quarter size and so on. They save time, and change no pixel."""
+        level = min(self.halvings, len(halves))
+        x0, y0, x1, y1 = (-(-edge >> level) for edge in self.region)
+        view, (width, height) = (picture, *halves)[level][y0:y1, x0:x1], self.content
+        for _ in range(self.halvings - level):
+            view = halved(view)
         view = cv2.resize(view, self.content)
+        if self.turned:
+            view = cv2.flip(view, -1)
         if self.content != self.canvas:
             below, right = self.canvas[1] - height, self.canvas[0] - width
             view = cv2.copyMakeBorder(view, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(GREY,) * 3)
@@ -59,7 +65,17 @@ class Window:
         """Move a network's boxes to the source picture, clipped to the region."""
         start, end = np.array(self.region, np.float32).reshape(2, 2)
         corners = boxes.reshape(-1, 2, 2)[..., :: -1 if self.transposed else 1]
-        return (start + (corners / np.array(self.content, np.float32)).clip(0, 1) * (end - start)).reshape(-1, 4)
+        shares = (corners / np.array(self.content, np.float32)).clip(0, 1)
+        return (start + (1 - shares[:, ::-1] if self.turned else shares) * (end - start)).reshape(-1, 4)
+
+
+def halved(picture: Picture) -> Picture:
+    """INTER_AREA is several times slower at any other ratio."""
+    return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def _halvings(zoom: float) -> int:
+    return max(0, int(1e-9 - math.log2(zoom)))
 
 
 def whole(picture: Size, long_side: int, multiple: int = 32) -> Window:
@@ -81,10 +97,9 @@ def scaled_canvases(canvases: Sequence[Size], scale: float) -> Array:
 def close_look(string: Array, picture: Size, canvases: Sequence[Size], scale: float = 1.0) -> Window:
     """One string and its margin, on whichever canvas shows it largest; of equals, the one listed first."""
     wanted = np.minimum(string[2:] - string[:2] + 2 * margin(string), picture)
-    transposed = bool(wanted[1] > wanted[0])
-    options = scaled_canvases(canvases, scale)[:, :: -1 if transposed else 1]
+    options = scaled_canvases(canvases, scale)[:, :: -1 if wanted[1] > wanted[0] else 1]
     zooms = np.minimum((options / wanted).min(1), MAX_ZOOM * scale)
-    return _centred(string, zooms.max(), options[zooms.argmax()], np.array([0, 0, *picture]), transposed)
+    return _centred(string, zooms.max(), options[zooms.argmax()], np.array([0, 0, *picture]))
 
 
 def narrowed(window: Window, suspects: Array, canvases: Array) -> Window:
@@ -94,11 +109,14 @@ def narrowed(window: Window, suspects: Array, canvases: Array) -> Window:
     wanted = np.minimum(zoom * sizes(box) + 2 * context, window.content)
     options = np.vstack([window.canvas, canvases, canvases[:, ::-1]])
     canvas = min(options[(options >= wanted).all(1)], key=np.prod)
-    return _centred(box, zoom, canvas, np.array(window.region), window.transposed)
+    return _centred(box, zoom, canvas, np.array(window.region))
 
 
-def _centred(box: Array, zoom: float, canvas: Array, bounds: Array, transposed: bool) -> Window:
+def _centred(box: Array, zoom: float, canvas: Array, bounds: Array) -> Window:
     size = np.clip(np.round(canvas / zoom), 1, bounds[2:] - bounds[:2])
     start = np.clip(np.round((box[:2] + box[2:] - size) / 2), bounds[:2], bounds[2:] - size)
+    # On whole pixels of the halved picture that it is cut from.
+    step = 2 ** _halvings(zoom)
+    start, size = start // step * step, np.maximum(size // step * step, np.minimum(size, step))
     x0, y0, x1, y1, width, height = map(int, (*start, *(start + size), *np.clip(np.round(size * zoom), 1, canvas)))
-    return Window((x0, y0, x1, y1), (width, height), (int(canvas[0]), int(canvas[1])), transposed)
+    return Window((x0, y0, x1, y1), (width, height), (int(canvas[0]), int(canvas[1])), bool(canvas[1] > canvas[0]))

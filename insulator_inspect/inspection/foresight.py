@@ -26,9 +26,9 @@ def search(detector: Detector, frame: Frame) -> Searched:
 
 
 def search_ahead(detector: Detector, events: Iterable[Event]) -> Generator[Event | Searched, None, None]:
-    """The events in order, with each frame searched. A stand-in detector without `lanes` is used from this thread."""
+    """The events in order, with each frame searched."""
     jobs = (partial(search, detector, event) if isinstance(event, Frame) else event for event in events)
-    if getattr(detector, "lanes", 1) == 1:
+    if detector.lanes == 1:
         yield from (job() if callable(job) else job for job in jobs)
         return
     with detector.side_by_side():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -44,6 +45,8 @@ BETTER = 1.1
 CAUSES = ("position", "attitude", "calibration", "clocks")
 """The problems that spoil a geotag, the gravest first."""
 
+Answer = Callable[[Detections], object]
+
 
 @dataclass(frozen=True, eq=False)
 class _Observation:
@@ -77,8 +80,8 @@ class Observer:
         self._reel: Reel | None = None
         self._observed_s = self._logged_s = -np.inf
 
-    def see(self, frame: Frame, tick: Tick, found: Detections | None = None) -> Detections:
-        """`found` is given where the frame has been searched already."""
+    def see(self, frame: Frame, tick: Tick, found: Detections | None, answer: Answer | None) -> Detections:
+        """`found` is given where the frame has been searched already. `answer` gets the result at the first moment."""
         if tick.reel != self._reel:
             self.flush()
             self._reel = tick.reel
@@ -87,7 +90,14 @@ class Observer:
         moment = Moment(frame.stamp_ns) if frame.pose else self.poses.moment(frame.stamp_ns)
         shot = Shot(frame, tick, search(self._detector, frame).found if found is None else found)
         ended, fresh = self._track(shot)
-        self._look(shot)
+        chosen = self._look(shot)
+        tracks = np.full(len(shot.found) + 1, -1)
+        tracks[shot.rows] = shot.tracks
+        detections = replace(shot.found, tracks=np.maximum(tracks[:-1], tracks[shot.found.parents]))
+        if answer:
+            answer(detections)
+
+        self._record_looks(shot, chosen)
         height, width = frame.image.shape[:2]
         if fresh or shot.time_s - self._observed_s >= RAY_STEP_S:
             self._observed_s = shot.time_s
@@ -103,11 +113,7 @@ class Observer:
             self._lost += ended
             self._end_lost()
             self._review(shot.time_s)
-
-        found = shot.found
-        tracks = np.full(len(found) + 1, -1)
-        tracks[shot.rows] = shot.tracks
-        return replace(found, tracks=np.maximum(tracks[:-1], tracks[found.parents]))
+        return detections
 
     def flush(self) -> None:
         """End every track, with the poses that there are."""
@@ -132,14 +138,17 @@ class Observer:
         self.counters["tracks"] += len(self._sightings) - known
         return ended, len(self._sightings) > known
 
-    def _look(self, shot: Shot) -> None:
-        settings, photographer = self.poses.settings, Photographer(shot)
+    def _look(self, shot: Shot) -> list[int]:
+        """The strings that have had a close look in this frame."""
         if shot.frame.still:
-            chosen = list(range(len(shot.rows)))
-        elif chosen := self._attention.choose(
-            shot, self._sightings, len(shot.rows) if shot.sparse else settings.looks_per_frame
-        ):
+            return list(range(len(shot.rows)))
+        limit = len(shot.rows) if shot.sparse else self.poses.settings.looks_per_frame
+        if chosen := self._attention.choose(shot, self._sightings, limit):
             shot.found = self._detector.examine(shot.frame.image, shot.found, shot.rows[chosen])
+        return chosen
+
+    def _record_looks(self, shot: Shot, chosen: list[int]) -> None:
+        settings, photographer = self.poses.settings, Photographer(shot)
         self.counters["looks"] += len(chosen)
         for index, track in enumerate(shot.tracks):
             sighting = self._sightings[track]

@@ -21,7 +21,7 @@ from insulator_inspect.geo.poses import PoseHistory
 from insulator_inspect.geo.towers import Tower, read_towers
 from insulator_inspect.inspection.foresight import Searched, search_ahead
 from insulator_inspect.inspection.logbook import Logbook
-from insulator_inspect.inspection.observer import Observer
+from insulator_inspect.inspection.observer import Answer, Observer
 from insulator_inspect.inspection.register import Register
 from insulator_inspect.inspection.severity import SeverityRule
 from insulator_inspect.inspection.store import Feature, Store
@@ -100,11 +100,14 @@ class Inspection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def feed(self, event: Event) -> Detections | None:
-        """Take in one event. A frame's detections come back at once; its findings follow through `on_alert`."""
+    def feed(self, event: Event, answer: Answer | None = None) -> Detections | None:
+        """Take in one event. A frame's detections come back at once; its findings follow through `on_alert`.
+
+        `answer` is called with the detections sooner still, before the frame's evidence and geotags are worked out.
+        """
         match event:
             case Frame():
-                return self._see(event)
+                return self._see(event, answer=answer)
             case Skipped():
                 self._skipped, self._last_skipped = self._skipped + 1, event
                 self._logbook.skip(event)
@@ -187,14 +190,14 @@ class Inspection:
         """East, north and up from the inspection's first fix."""
         return self._logbook.origin
 
-    def _see(self, frame: Frame, found: Detections | None = None) -> Detections:
+    def _see(self, frame: Frame, found: Detections | None = None, answer: Answer | None = None) -> Detections:
         if self._resources is None:
             raise StoreError(f"the inspection in {self.folder} is closed")
         self._writer.check()
         if self._severity.rules != self._register.severity.rules:
             self._register.severity = self._severity
             self._register.refresh()
-        detections = self._observer.see(frame, self._timeline.tick(frame), found)
+        detections = self._observer.see(frame, self._timeline.tick(frame), found, answer)
         self._frames += 1
         self._logbook.count(frame.stamp_ns)
         if self._frames % SAVE_FRAMES == 0:

@@ -56,6 +56,7 @@ class Inspector:
         self._alerts = Alerts(node, settings, _stored_alerts(folder))
         self._inputs = Inputs(node, settings)
         self._inspection = Inspection(folder, settings, on_alert=self._alerts.announce)
+        self._inspection.detector.prepare()
         self._scene = Scene(node, self._inspection)
         self._diagnostics = Diagnostics(node, self._inputs, self._inspection)
         self._busy_s = 0.0
@@ -87,6 +88,7 @@ class Inspector:
                 elif last_frame and time.monotonic() - last_frame > IDLE_S:
                     self._inspection.flush()
                     last_frame = None
+                self._inspection.detector.prepare()
                 if spinning.done():
                     spinning.result()
         self._write_report()
@@ -104,14 +106,14 @@ class Inspector:
 
     def _inspect(self, frame: Frame) -> None:
         frame.image.flags.writeable = False  # It is never used again, so evidence may keep it without a copy.
-        detections = self._inspection.feed(frame)
-        assert detections is not None
         header = self._writer.header(frame.stamp_ns, self._inputs.frame_id)
-        self._detections.publish(self._answers.fill(detections, header))
+        detections = self._inspection.feed(
+            frame, lambda found: self._detections.publish(self._answers.fill(found, header))
+        )
+        assert detections is not None
         self._scene.publish_camera(header.stamp)
         self._annotated.offer(frame.image, detections, header, self._parameters.settings)
         self._busy_s += time.monotonic() - self._inputs.decoding_began
-        self._inspection.detector.prepare()
 
     def _pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._inputs.paused = request.data

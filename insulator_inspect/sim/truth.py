@@ -27,8 +27,12 @@ class TruthDetector:
     """For each look at a string."""
     min_score: float = 0.0
     runtime: str = "simulator truth"
+    lanes: int = 1
     labels: tuple[str, ...] = (STRING, *DEFECTS)
     thresholds: dict[str, float] = field(default_factory=lambda: dict.fromkeys((STRING, *DEFECTS), 0.5))
+
+    def prepare(self) -> None:
+        """It has nothing to make ready."""
 
     def find(self, picture: Picture) -> Detections:
         seen = self._seen(picture)

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -80,9 +81,10 @@ def test_a_cached_engine_that_does_not_load_is_built_again(tmp_path, monkeypatch
     assert not junk.exists()
 
 
-@pytest.mark.parametrize(
-    "window", [whole((1920, 1080), 448), close_look(np.array([500.0, 100, 560, 400]), (1920, 1080), [(384, 128)])]
-)
+UPRIGHT = close_look(np.array([500.0, 100, 560, 400]), (1920, 1080), [(384, 128)])
+
+
+@pytest.mark.parametrize("window", [whole((1920, 1080), 448), UPRIGHT, replace(UPRIGHT, turned=True)])
 def test_the_gpu_cuts_a_window_as_the_cpu_does(window):
     torch = pytest.importorskip("torch")
     from insulator_inspect.detect.runtimes.pytorch import cut

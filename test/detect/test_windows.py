@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from insulator_inspect.detect.windows import MAX_ZOOM, close_look, margin, narrowed, whole
+from insulator_inspect.detect.windows import MAX_ZOOM, close_look, halved, margin, narrowed, whole
 
 CANVASES = [(192, 192), (384, 128), (576, 256)]
 
@@ -17,7 +19,8 @@ def bright_box(view):
 def test_a_box_comes_back_in_source_pixels(size, box):
     picture = np.zeros((size[1], size[0], 3), np.uint8)
     picture[box[1] : box[3], box[0] : box[2]] = 255
-    for window in (whole(size, 512), close_look(np.array(box, np.float32), size, CANVASES)):
+    look = close_look(np.array(box, np.float32), size, CANVASES)
+    for window in (whole(size, 512), look, replace(look, turned=True)):
         view = window.cut(picture)
         assert view.shape[0] % 32 == view.shape[1] % 32 == 0
         assert window.to_source(bright_box(view))[0] == pytest.approx(box, abs=1.01 / window.zoom)
@@ -40,6 +43,15 @@ def test_stripes_half_an_input_pixel_apart_are_averaged_rather_than_aliased():
     picture = np.zeros((3000, 4000, 3), np.uint8)
     picture[:, np.arange(4000) % 4 < 2] = 255
     assert whole((4000, 3000), 512).cut(picture).std() < 15
+
+
+@pytest.mark.parametrize("size", [(4000, 3000), (3999, 2997), (1922, 1083)])
+@pytest.mark.parametrize("box", [(101, 333, 1903, 612), (3, 1, 1500, 1079), (700, 301, 790, 340)])
+def test_halves_made_beforehand_change_no_pixel(size, box):
+    picture = np.random.default_rng(0).integers(0, 256, (size[1], size[0], 3), np.uint8)
+    halves = [half := halved(picture), quarter := halved(half), halved(quarter)]
+    for window in (whole(size, 480), whole(size, 960), close_look(np.array(box, np.float32), size, CANVASES)):
+        np.testing.assert_array_equal(window.cut(picture, *halves), window.cut(picture))
 
 
 SMALL = np.array([(128, 128), (256, 96), (640, 128)])

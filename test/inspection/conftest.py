@@ -61,6 +61,7 @@ class World:
     min_score: float = 0.0
     looks: int = 0
     labels: tuple = ("insulator", "missing_disc", "broken", "flashover")
+    lanes: int = 1
 
     def add(self, *place, defects=()):
         self.strings.append(String(*place, defects))

@@ -28,6 +28,9 @@ class ColourDetector:
     runtime = "colours"
     min_score = 0.0
 
+    def prepare(self):
+        pass
+
     def find(self, picture):
         time.sleep(float(os.environ.get("DELAY_S", 0)))
         if picture[0, 0].min() > 250:
@@ -64,6 +67,5 @@ def rigged(settings):
 
 
 if __name__ == "__main__":
-    ColourDetector.prepare = TruthDetector.prepare = lambda _: None
     Detector.from_settings = rigged
     sys.exit(entry.inspector())

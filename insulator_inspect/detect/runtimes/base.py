@@ -8,7 +8,7 @@ from typing import Any
 
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.errors import ModelError
-from insulator_inspect.detect.windows import Window
+from insulator_inspect.detect.windows import Window, halved
 
 
 class Runtime(ABC):
@@ -19,9 +19,12 @@ class Runtime(ABC):
     side_by_side = False
     """While set, pictures a second matter more than the time that one takes."""
 
-    def hold(self, picture: Picture) -> Any:
-        """Put a picture where `run` wants it, once for all its windows."""
-        return picture
+    def hold(self, picture: Picture, halvings: int = 0) -> Any:
+        """Put a picture where `run` wants it, once for all its windows, which will need up to that many `halvings`."""
+        levels = [picture]
+        for _ in range(halvings):
+            levels.append(halved(levels[-1]))
+        return levels
 
     @abstractmethod
     def run(self, role: str, held: Any, window: Window) -> tuple[Array, Array]:

@@ -59,8 +59,8 @@ class OnnxRuntime(Runtime):
         # The exhaustive search for kernels would stall the flight at each new input size.
         return _session(model.file(role), 1, [(_CUDA, {"device_id": gpu, "cudnn_conv_algo_search": "HEURISTIC"})])
 
-    def run(self, role: str, held: Picture, window: Window) -> tuple[Array, Array]:
-        boxes, scores = self._sessions[role].run(None, {"picture": window.cut(held)[None]})
+    def run(self, role: str, held: list[Picture], window: Window) -> tuple[Array, Array]:
+        boxes, scores = self._sessions[role].run(None, {"picture": window.cut(*held)[None]})
         return boxes[0], scores[0]
 
 

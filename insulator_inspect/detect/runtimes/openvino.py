@@ -12,7 +12,7 @@ import numpy as np
 
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.detect.runtimes.base import Runtime
-from insulator_inspect.detect.windows import Size, Window, whole
+from insulator_inspect.detect.windows import Size, Window
 
 if TYPE_CHECKING:
     from insulator_inspect.detect.model import Model
@@ -45,21 +45,26 @@ class _Variant(NamedTuple):
 class OpenVino(Runtime):
     def __init__(self, model: Model, device: str, threads: int) -> None:
         self.name, self.lanes = f"openvino on {device}", min(threads, _MOST_LANES)
-        self._model, self._threads, self._core = model, threads, _import_openvino().Core()
+        openvino = _import_openvino()
+        self._model, self._threads, self._core = model, threads, openvino.Core()
         self._compiler, self._lock = ThreadPoolExecutor(thread_name_prefix="compile"), threading.Lock()
         self._compiled: dict[_Variant, Future[Any]] = {}
         self._requests = threading.local()
-        usual = whole((16, 9), model.card.video_side)
-        for compiling in [self._network(self._variant(role, usual.canvas)) for role in model.card.parts]:
-            compiling.result()
+        # A bad file is an error now, but compiling waits for the first picture, which tells the variant.
+        self._read_ahead = {role: self._read(role) for role in model.card.parts}
         # The bindings set themselves up on first use, and deadlock if two threads do that at once.
-        self.run("finder", np.zeros((9, 16, 3), np.uint8), usual)
+        given = openvino.opset13.parameter([1], np.uint8)
+        nothing = self._core.compile_model(openvino.Model([given], [given]), "CPU", {"INFERENCE_NUM_THREADS": 1})
+        nothing([np.zeros(1, np.uint8)])
 
-    def run(self, role: str, held: Picture, window: Window) -> tuple[Array, Array]:
+    def run(self, role: str, held: list[Picture], window: Window) -> tuple[Array, Array]:
         variant, requests = self._variant(role, window.canvas), vars(self._requests).setdefault("by_variant", {})
         if variant not in requests:
-            requests[variant] = self._network(variant).result().create_infer_request()
-        boxes, scores = requests[variant].infer([window.cut(held)[None]], share_inputs=True).to_tuple()
+            compiling = self._network(variant)
+            if "look" in self._model.card.parts:  # It will be needed next.
+                self._network(self._variant("look", window.canvas))
+            requests[variant] = compiling.result().create_infer_request()
+        boxes, scores = requests[variant].infer([window.cut(*held)[None]], share_inputs=True).to_tuple()
         return boxes[0], scores[0]
 
     def _variant(self, role: str, canvas: Size) -> _Variant:
@@ -73,8 +78,11 @@ class OpenVino(Runtime):
                 self._compiled[variant] = self._compiler.submit(self._compile, *variant)
             return self._compiled[variant]
 
+    def _read(self, role: str) -> Any:
+        return self._core.read_model(self._model.file(role, role in self._model.card.int8))
+
     def _compile(self, role: str, canvas: Size | None, streams: int) -> Any:
-        network = self._core.read_model(self._model.file(role, role in self._model.card.int8))
+        network = self._read_ahead.pop(role, None) or self._read(role)
         if canvas:
             network.reshape([1, canvas[1], canvas[0], 3])
         # Pinned threads would queue behind the camera's process instead of moving to a free core.

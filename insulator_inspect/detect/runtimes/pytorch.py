@@ -57,9 +57,9 @@ class PyTorch(Runtime):
             network.to(self._device, torch.half if self._on_gpu else torch.float).to(memory_format=torch.channels_last)
             self._networks[role] = Deployed(network)
 
-    def hold(self, picture: Picture) -> Any:
+    def hold(self, picture: Picture, halvings: int = 0) -> Any:
         if not self._on_gpu:
-            return picture
+            return super().hold(picture, halvings)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The given NumPy array is not writable")  # It is only read.
             return torch.from_numpy(np.ascontiguousarray(picture)).to(self._device)
@@ -67,7 +67,7 @@ class PyTorch(Runtime):
     @torch.inference_mode()
     def run(self, role: str, held: Any, window: Window) -> tuple[Array, Array]:
         if not self._on_gpu:
-            boxes, scores = self._networks[role](torch.from_numpy(window.cut(held))[None])
+            boxes, scores = self._networks[role](torch.from_numpy(window.cut(*held))[None])
             return boxes[0].numpy(), scores[0].numpy()
         with torch.cuda.device(self._device):
             graph = self._graph(role, window.canvas[:: -1 if window.transposed else 1])
@@ -100,6 +100,8 @@ def cut(picture: Tensor, window: Window, canvas: Tensor) -> None:
     if window.halvings:
         view = nn.functional.avg_pool2d(view, 2**window.halvings)
     view = nn.functional.interpolate(view, (height, width), mode="bilinear")
+    if window.turned:
+        view = view.flip(2, 3)
     if window.content != window.canvas:
         canvas.fill_(GREY)
     (canvas.transpose(0, 1) if window.transposed else canvas)[:height, :width] = view[0].permute(1, 2, 0)
