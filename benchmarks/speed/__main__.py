@@ -20,13 +20,14 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--backend", default="auto", help="Ours, on the CPU")
     options = parser.parse_args()
-    photos = [photo.path for photo in read_dataset(options.photos, "test") if len(photo.boxes("insulator"))]
+    photos = [photo for photo in read_dataset(options.photos, "test") if len(photo.boxes("insulator"))]
     random.Random(0).shuffle(photos)
+    strings = {photo.path: photo.boxes("insulator") for photo in photos}
     # The peer's installation has bytecode, and a checkout may not.
     compileall.compile_dir(insulator_inspect.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="97", YOLO_CONFIG_DIR=folder)
-        contests = Contests(photos, Path(folder), options.frames, options.rounds, options.backend)
+        contests = Contests(strings, Path(folder), options.frames, options.rounds, options.backend)
         for name in options.only:
             for line in getattr(contests, name)():
                 print(line, flush=True)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -21,10 +21,13 @@ import numpy as np
 
 from benchmarks.speed import camera, footage, peer
 from insulator_inspect import Detector, Inspection
-from insulator_inspect.core.frame import Event
+from insulator_inspect.core.arrays import Array
+from insulator_inspect.core.frame import Event, Frame
 from insulator_inspect.flights import open_flight
+from insulator_inspect.flights.ahead import ahead
 from insulator_inspect.flights.bags.writing import write_bag
 from insulator_inspect.flights.photos import read_photo
+from insulator_inspect.inspection.foresight import search_ahead
 
 
 def _alone(job: Callable[[], Any]) -> Any:
@@ -43,7 +46,8 @@ def _row(measure: str, ours: float, theirs: float, unit: str) -> str:
 
 @dataclass
 class Contests:
-    photos: Sequence[Path]
+    strings: Mapping[Path, Array]
+    """The photos, each with its strings' boxes."""
     folder: Path
     frames: int
     rounds: int
@@ -58,6 +62,10 @@ class Contests:
                 job()
                 times[name].append(time.perf_counter() - started)
         return {name: median(taken[1:]) for name, taken in times.items()}
+
+    @property
+    def photos(self) -> list[Path]:
+        return list(self.strings)
 
     @cached_property
     def detector(self) -> Detector:
@@ -98,23 +106,30 @@ class Contests:
         for height, rows in ((1080, 1), (720, 1), (2160, 1), (1080, 3)):
             events = list(footage.flight(self.photos, self.frames // (1 + height // 2000), height, rows))
             yield self._race(f"{height}p", events, rival, self.detector)
+        crowd = footage.write_strings(self.strings, self.folder / "strings")
+        yield self._race("1080p", list(footage.flight(crowd, self.frames, rows=5)), rival, self.detector)
         ground = self.folder / "ground.png"
         cv2.imwrite(str(ground), np.random.default_rng(0).integers(60, 140, (90, 160, 3), np.uint8))
         yield self._race("1080p", list(footage.flight([ground], self.frames)), rival, self.detector)
 
     def stills(self) -> Iterator[str]:
-        paths = footage.write_stills(self.photos, self.folder / "stills", 6)
+        """One at a time, and as `detect` goes through a folder. There the peer's files are decoded ahead too."""
+        paths = footage.write_stills(self.photos, self.folder / "stills", 12)
         size = (peer.TILE, peer.TILE)
         rival = peer.load(peer.build(self.folder, self.fastest_peer, size, self.photos), size)
+        readers = [lambda path=path: Frame(read_photo(path), 0, path.name, still=True) for path in paths]
         taken = self.seconds(
             {
                 "ours": partial(_each, lambda path: self.detector.detect(read_photo(path)), paths),
                 "peer": partial(_each, lambda path: _each(rival, peer.tiles(path)), paths),
+                "ours ahead": lambda: _each(id, search_ahead(self.detector, ahead(readers))),
+                "peer ahead": lambda: _each(partial(_each, rival), ahead(partial(peer.tiles, path) for path in paths)),
                 "decoding": partial(_each, read_photo, paths),
             }
         )
-        ours, theirs, decoding = (1000 * value / len(paths) for value in taken.values())
+        ours, theirs, ours_ahead, theirs_ahead, decoding = (1000 * value / len(paths) for value in taken.values())
         yield _row(f"12 MP still, file to boxes ({decoding:.0f} ms is decoding)", ours, theirs, "ms")
+        yield _row("A folder of them, each", ours_ahead, min(theirs, theirs_ahead), "ms")
 
     def replay(self) -> Iterator[str]:
         write_bag(bag := self.folder / "bag", footage.flight(self.photos, self.frames))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from insulator_inspect.core.arrays import Picture
+from insulator_inspect.core.arrays import Array, Picture
+from insulator_inspect.core.boxes import around, centres, sizes
 from insulator_inspect.core.frame import Event, Frame
 from insulator_inspect.core.telemetry import Attitude, Calibration, Fix, Gimbal
 from insulator_inspect.flights.photos import read_photo
@@ -60,6 +61,16 @@ def write_video(events: Iterator[Event], path: Path) -> None:
         for picture in pictures(events):
             video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
         video.mux(stream.encode())
+
+
+def write_strings(boxes: Mapping[Path, Array], folder: Path) -> list[Path]:
+    """A tight cut-out of each photo's longest string, for a wall that is crowded with them."""
+    folder.mkdir()
+    for number, (path, strings) in enumerate(boxes.items()):
+        box = strings[sizes(strings).max(1).argmax()]
+        x0, y0, x1, y1 = around(centres(box), sizes(box).max() * np.array([1.2, 0.8])).clip(0).astype(int)
+        cv2.imwrite(str(folder / f"{number:04}.jpg"), read_photo(path)[y0:y1, x0:x1])
+    return sorted(folder.iterdir())
 
 
 def write_stills(photos: Sequence[Path], folder: Path, count: int) -> list[Path]:
