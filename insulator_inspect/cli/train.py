@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--gamma", type=positive(float), help="Of Focal-EIoU, for ghostnet-yolov5s (default: 0.5)")
     parser.add_argument("--width", type=positive(float), help="Scale the channels of mti-yolo (default: 1)")
     parser.add_argument("--start", metavar="MODEL", help="The model to fine-tune, or `scratch` (default: the recipe's)")
+    parser.add_argument("--narrow", action="store_true", help="Make a faster model from a wide one, given as --start")
     parser.add_argument("--minutes", type=positive(float), help="Finish the schedule within this much training time")
     parser.add_argument("--steps", type=positive(int), help="Steps for each network (default: the recipe's)")
     parser.add_argument("--batch", type=positive(int), help=f"Pictures a step (default: {_CPU_BATCH} on a CPU)")
@@ -51,6 +52,7 @@ def run(options: argparse.Namespace) -> None:
         recipe,
         stages=stages,
         start=options.start or recipe.start,
+        narrow=options.narrow,
         rendered=rendered if options.rendered is None else max(0, options.rendered),
     )
     effort = Effort(device, abs(options.seed), 60 * (options.minutes or float("inf")))

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
-from torchvision.ops import Conv2dNormActivation, box_convert
+from torchvision.ops import Conv2dNormActivation
 
 from insulator_inspect.networks.backbones import BACKBONES
 from insulator_inspect.networks.base import Network, cell_corners
+from insulator_inspect.networks.narrowing import narrow
 
 STRIDES = (8, 16, 32)
 _CELLS_A_BOX = 4
@@ -35,12 +37,19 @@ class Pyramid(Network):
     """Each cell of the finest `levels` levels gives a box (centre offset, log size) and a logit for each label."""
 
     def __init__(
-        self, classes: int, backbone: str = "mobilenet", width: int = 64, levels: int = 3, pretrained: bool = False
+        self,
+        classes: int,
+        backbone: str = "mobilenet",
+        width: int = 64,
+        levels: int = 3,
+        pretrained: bool = False,
+        narrowed: Mapping[str, int] | None = None,
     ) -> None:
         super().__init__()
         self.backbone = BACKBONES[backbone](pretrained)
         self.laterals = nn.ModuleList(Conv2dNormActivation(channels, width, 1) for channels in self.backbone.channels)
         self.heads = nn.ModuleList(_head(width, classes) for _ in range(levels))
+        narrow(self, narrowed)
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         fused = [lateral(x) for lateral, x in zip(self.laterals, self.backbone(pictures), strict=True)]
@@ -57,12 +66,13 @@ class Pyramid(Network):
 
     @classmethod
     def boxes_and_logits(cls, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
-        centres, strides = cls.cells(maps)
-        raw = torch.cat([level.flatten(2) for level in maps], 2).transpose(1, 2)
-        sizes = raw[..., 2:4].clamp(-4, 4).exp() * (strides * _CELLS_A_BOX)
+        # Cells stay the last axis until the end: runtimes split and join short rows very slowly.
+        centres, strides = (column.transpose(0, 1) for column in cls.cells(maps))
+        raw = torch.cat([level.flatten(2) for level in maps], 2)
+        reach = raw[:, 2:4].clamp(-4, 4).exp() * (strides * _CELLS_A_BOX / 2)
         # Offsets count in the box's own size, so a hair-thin string and one that fills the frame are equally easy.
-        centres = centres + raw[..., :2] * (sizes.detach() / 4 + strides / 2)
-        return box_convert(torch.cat([centres, sizes], -1), "cxcywh", "xyxy"), raw[..., 4:]
+        centres = centres + raw[:, :2] * (reach.detach() + strides) / 2
+        return torch.cat([centres - reach, centres + reach], 1).transpose(1, 2), raw[:, 4:].transpose(1, 2)
 
     def decode(self, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
         boxes, logits = self.boxes_and_logits(maps)

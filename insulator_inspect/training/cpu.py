@@ -14,9 +14,9 @@ def has_bfloat16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def economise(network: nn.Module) -> None:
+def economise(network: nn.Module, freeze: bool) -> None:
     for module in network.modules():
-        if isinstance(module, Backbone):
+        if freeze and isinstance(module, Backbone):
             # The first layers are the dearest to train, and their pretrained edges and colours serve as they are.
             nn.Sequential(*list(module.stages[0].children())[:-1]).requires_grad_(False)
         elif isinstance(module, nn.Conv2d) and module.groups > 1:

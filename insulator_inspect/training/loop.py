@@ -19,6 +19,7 @@ from insulator_inspect.networks.base import Network, to_input
 from insulator_inspect.training.batches import Batches, Sampler, Targets
 from insulator_inspect.training.cpu import economise, has_bfloat16
 from insulator_inspect.training.stage import Stage
+from insulator_inspect.training.teacher import Teacher
 
 _SAVE_EVERY_S = 30
 _LOG_EVERY = 10
@@ -48,8 +49,19 @@ class History:
         return min(1.0, max(self.step / stage.steps, self.seconds / effort.seconds))
 
 
-def fit(network: Network, stage: Stage, sampler: Sampler, effort: Effort, checkpoint: Path, about: Any) -> History:
-    """Train, from `checkpoint` if it exists. The averaged weights are kept there, together with `about`."""
+def fit(
+    network: Network,
+    stage: Stage,
+    sampler: Sampler,
+    effort: Effort,
+    checkpoint: Path,
+    about: Any,
+    wide: Network | None = None,
+) -> History:
+    """Train, from `checkpoint` if it exists. The averaged weights are kept there, together with `about`.
+
+    A `wide` network teaches it, beside the labels.
+    """
     device = effort.device
     torch.backends.cudnn.benchmark = True
     network.to(device).to(memory_format=torch.channels_last).train()
@@ -70,7 +82,8 @@ def fit(network: Network, stage: Stage, sampler: Sampler, effort: Effort, checkp
     live, averaged = ([t for t in n.state_dict().values() if t.is_floating_point()] for n in (network, average))
     on_gpu = device.type == "cuda"
     if not on_gpu:
-        economise(network)
+        economise(network, freeze=not wide)
+    teacher = wide and Teacher(wide.to(device).to(memory_format=torch.channels_last), network)
     loader = DataLoader(
         Batches(sampler, stage.batch, effort.seed),
         batch_size=None,
@@ -90,10 +103,12 @@ def fit(network: Network, stage: Stage, sampler: Sampler, effort: Effort, checkp
                 group["lr"] = rate * stage.schedule(progress)
             torch.manual_seed(effort.seed * 10**9 + history.step)
             inputs = stage.colour(to_input(pictures.to(device, non_blocking=True)))
+            inputs = inputs.contiguous(memory_format=torch.channels_last)
             with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu or has_bfloat16()):
-                maps = network(inputs.contiguous(memory_format=torch.channels_last))
+                maps = network(inputs)
+                lesson = teacher.loss(inputs, maps) if teacher else 0
             targets = Targets(*(tensor.to(device, non_blocking=True) for tensor in targets))
-            loss = stage.loss(network, [level.float() for level in maps], targets)
+            loss = stage.loss(network, [level.float() for level in maps], targets) + lesson
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 10.0)

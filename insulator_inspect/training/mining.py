@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -19,9 +21,18 @@ DECOY = "false alarm of the start model"
 _LOWEST_SCORE = 0.1
 
 
-def with_decoys(photos: Sequence[Photo], detector: Detector) -> list[Photo]:
-    found = predict(detector, photos, _LOWEST_SCORE)
-    return [replace(photo, marks=(*photo.marks, *decoys(photo, found[photo]))) for photo in photos]
+def with_decoys(photos: Sequence[Photo], detector: Detector, kept: Path) -> list[Photo]:
+    """Mining takes minutes, so its boxes are `kept` for a resumed run."""
+    boxes = json.loads(kept.read_text()) if kept.exists() else {}
+    if new := [photo for photo in photos if str(photo.path) not in boxes]:
+        for photo, found in predict(detector, new, _LOWEST_SCORE).items():
+            boxes[str(photo.path)] = [mark.box for mark in decoys(photo, found)]
+        kept.with_suffix(".partial").write_text(json.dumps(boxes))
+        kept.with_suffix(".partial").replace(kept)
+    return [
+        replace(photo, marks=(*photo.marks, *(Mark(DECOY, tuple(box)) for box in boxes[str(photo.path)])))
+        for photo in photos
+    ]
 
 
 def decoys(photo: Photo, found: Detections) -> list[Mark]:

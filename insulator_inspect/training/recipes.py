@@ -22,11 +22,33 @@ class Recipe:
     """How many pictures the simulator adds."""
     start: str = "scratch"
     """The model that is fine-tuned unless the user names another."""
+    narrow: bool = False
+    """Cut the start model down to each stage's `narrowed` widths, and let it teach what is left."""
 
 
 def _adamw(network: Network) -> torch.optim.Optimizer:
     return torch.optim.AdamW(decay_groups(network, 0.05), 1e-3, fused=True)
 
+
+def _backbone(width: int, *layers: str) -> dict[str, int]:
+    return {f"backbone.stages.{layer}": width for layer in layers}
+
+
+# Multiples of 16 fill a CPU's vector registers. What a block adds to costs far more accuracy than its inside.
+_NARROW_FINDER = {
+    **_backbone(16, "0.0"),
+    **_backbone(64, "0.3.0.conv", *(f"1.{block}.pw_exp.conv" for block in range(1, 6))),
+    **_backbone(96, "1.0.pw_exp.conv"),
+    **_backbone(192, "2.0.pw_exp.conv"),
+    **_backbone(128, *(f"2.{block}.pw_exp.conv" for block in range(1, 6))),
+    **{f"heads.{level}.0.0": 32 for level in range(3)},
+}
+_NARROW_LOOK = {
+    **_backbone(48, "0.0", "0.4.0.conv2", "0.4.1.conv2"),
+    **_backbone(32, "0.4.0.conv1", "0.4.1.conv1"),
+    **_backbone(64, "0.5.0.conv1", "0.5.1.conv1"),
+    **_backbone(128, "1.conv1", "1.conv2", "1.downsample.0"),
+}
 
 _FINDER = Stage(
     "finder",
@@ -40,6 +62,7 @@ _FINDER = Stage(
     optimiser=_adamw,
     tuning_rate=0.3,
     colour=vary_colour,
+    narrowed=_NARROW_FINDER,
     pretrained=True,
     learns=lambda label: label == STRING,
     sizes={"video_side": 512, "still_sides": (480, 960, 1920)},
@@ -57,6 +80,8 @@ _LOOK = Stage(
     tuning_rate=0.3,
     colour=vary_colour,
     options={"backbone": "resnet", "levels": 1},
+    narrowed=_NARROW_LOOK,
+    narrowing_rate=0.6,
     pretrained=True,
     learns=lambda label: label != STRING,
     sizes={"look_canvases": LOOK_CANVASES, "look_scales": (0.7, 1.0, 1.4)},

@@ -14,13 +14,13 @@ from insulator_inspect.core.errors import TrainingError
 from insulator_inspect.detect import Detector
 from insulator_inspect.detect.model import Model, Part
 from insulator_inspect.networks import ARCHITECTURES
-from insulator_inspect.networks.base import Network
-from insulator_inspect.networks.weights import load_network
 from insulator_inspect.training.datasets import Photo, labels_of
+from insulator_inspect.training.inheritance import inherit, load_parent, parent_part
 from insulator_inspect.training.library import Library
 from insulator_inspect.training.loop import Effort, fit, read_checkpoint
 from insulator_inspect.training.mining import with_decoys
 from insulator_inspect.training.plots import plot_losses
+from insulator_inspect.training.pruning import prune
 from insulator_inspect.training.recipes import Recipe
 from insulator_inspect.training.rendered import rendered_photos
 from insulator_inspect.training.stage import Stage
@@ -45,52 +45,52 @@ def train(recipe: Recipe, photos: Sequence[Photo], folder: Path, effort: Effort,
         # The photos use the model's names, so it must not forget the kinds of defect that they happen to lack.
         photos = [replace(photo, labelled=frozenset(filter(photo.knows, labels))) for photo in photos]
         labels = tuple(dict.fromkeys([*start.card.thresholds, *labels]))
+    if recipe.narrow:
+        _check_narrowing(start, stages, labels)
     folder.mkdir(parents=True, exist_ok=True)
     log.info("%d photos with %s, on %s", len(photos), ", ".join(labels), effort.device)
     photos = [*photos, *rendered_photos(photos, folder / "rendered", recipe.rendered, effort.seed)]
     if start and any(stage.role == "look" for stage in stages):
-        photos = with_decoys(photos, Detector(start.path, device=str(effort.device)))
-    library = Library(photos)
-
+        photos = with_decoys(photos, Detector(start.path, device=str(effort.device)), folder / "decoys.json")
+    library, effort = Library(photos), replace(effort, seconds=effort.seconds / len(stages))
     for stage in stages:
-        torch.manual_seed(effort.seed)
-        options = {**stage.options, **stage.fit_options(library, stage.side)}
-        part = Part(stage.architecture, options, list(filter(stage.learns, labels)))
-        about = {"part": asdict(part), "sizes": dict(stage.sizes), "roles": [other.role for other in recipe.stages]}
-        checkpoint = folder / f"{stage.role}.pt"
-        resuming = checkpoint.exists()
-        if resuming and read_checkpoint(checkpoint)["about"] != about:
-            raise TrainingError(f"{folder} holds a run with another recipe or other labels; name a new folder")
-        fresh = {"pretrained": True} if stage.pretrained and not (start or resuming) else {}
-        network = ARCHITECTURES[part.architecture](len(part.labels), **options, **fresh)
-        if start and not resuming:
-            _inherit(network, part, stage, start)
-        sampler = stage.sampler(library, part.labels, stage.side)
-        familiar = start and set(part.labels) <= set(start.card.thresholds)
-        share = replace(effort, seconds=effort.seconds / len(stages), rate=stage.tuning_rate if familiar else 1.0)
-        history = fit(network, stage, sampler, share, checkpoint, about)
-        plot_losses(history.losses, stage.role, folder / f"{stage.role}-loss.png")
+        _train_stage(recipe, stage, start, library, list(filter(stage.learns, labels)), folder, effort)
 
 
-def _inherit(network: Network, part: Part, stage: Stage, model: Model) -> None:
-    """Take a model's weights. An output layer keeps its rows for the box, and for the labels that both have."""
-    old = model.card.parts.get(stage.role)
-    if old is None or old.architecture != part.architecture:
-        raise TrainingError(f"{model.path} has no {part.architecture} {stage.role} network to start from")
-    parent = load_network(model.file(stage.role), old.architecture, len(old.labels), old.options)
-    inherited = parent.state_dict()
-    # A layer that changes size with the number of labels is an output layer.
-    wider = ARCHITECTURES[part.architecture](len(part.labels) + 1, **part.options).state_dict()
-    for name, value in network.state_dict().items():
-        if value.shape != wider[name].shape:
-            boxes_a_cell = len(wider[name]) - len(value)
-            rows, old_rows = (tensor.unflatten(0, (boxes_a_cell, -1)) for tensor in (value, inherited[name]))
-            shared = rows.shape[1] - len(part.labels)
-            rows[:, :shared] = old_rows[:, :shared]
-            for row, label in enumerate(part.labels, shared):
-                if label in old.labels:
-                    rows[:, row] = old_rows[:, shared + old.labels.index(label)]
-        elif name not in inherited or inherited[name].shape != value.shape:
-            raise TrainingError(f"{model.path} was built with other options than this recipe's; start from scratch")
-        else:
-            value.copy_(inherited[name])
+def _check_narrowing(start: Model | None, stages: Sequence[Stage], labels: Sequence[str]) -> None:
+    if not all(stage.narrowed for stage in stages):
+        raise TrainingError("only the default recipe's networks can be narrowed")
+    if not start or any("narrowed" in parent_part(start, stage).options for stage in stages):
+        raise TrainingError("--narrow needs a wide model as --start; `--start scratch` without it trains one")
+    if unknown := set(labels) ^ set(start.card.thresholds):
+        raise TrainingError(f"{start.path} and the photos must have the same labels, but only one has {min(unknown)}")
+
+
+def _train_stage(
+    recipe: Recipe, stage: Stage, start: Model | None, library: Library, labels: list[str], folder: Path, effort: Effort
+) -> None:
+    torch.manual_seed(effort.seed)
+    options = {**stage.options, **stage.fit_options(library, stage.side)}
+    if narrowed := stage.narrowed if recipe.narrow else start and parent_part(start, stage).options.get("narrowed"):
+        options["narrowed"] = dict(narrowed)
+    part = Part(stage.architecture, options, labels)
+    about = {"part": asdict(part), "sizes": dict(stage.sizes), "roles": [other.role for other in recipe.stages]}
+    checkpoint = folder / f"{stage.role}.pt"
+    resuming = checkpoint.exists()
+    if resuming and read_checkpoint(checkpoint)["about"] != about:
+        raise TrainingError(f"{folder} holds a run with another recipe or other labels; name a new folder")
+
+    fresh = {"pretrained": True} if stage.pretrained and not (start or resuming) else {}
+    network = ARCHITECTURES[part.architecture](len(labels), **options, **fresh)
+    sampler, wide = stage.sampler(library, labels, stage.side), None
+    if start and recipe.narrow:
+        wide, effort = load_parent(start, stage), replace(effort, rate=stage.narrowing_rate)
+        if not resuming:
+            prune(network, wide, stage, sampler, effort.seed)
+    elif start:
+        if set(labels) <= set(start.card.thresholds):
+            effort = replace(effort, rate=stage.tuning_rate)
+        if not resuming:
+            inherit(network, part, stage, start)
+    history = fit(network, stage, sampler, effort, checkpoint, about, wide)
+    plot_losses(history.losses, stage.role, folder / f"{stage.role}-loss.png")

@@ -9,6 +9,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from insulator_inspect.core.detections import STRING
 from insulator_inspect.networks import ARCHITECTURES
+from insulator_inspect.networks.narrowing import narrow
 from insulator_inspect.training.recipes import RECIPES
 from insulator_inspect.training.stage import Stage
 
@@ -27,7 +28,9 @@ class NetworkSize:
 def measure(stage: Stage, classes: int) -> NetworkSize:
     side = stage.sizes.get("video_side", stage.side)
     with torch.device("meta"):  # Shapes only: no weights are made and nothing is computed.
-        network = ARCHITECTURES[stage.architecture](classes, **stage.options).eval()
+        network = ARCHITECTURES[stage.architecture](classes, **stage.options)
+        narrow(network, stage.narrowed)
+        network.eval()
         with FlopCounterMode(display=False) as counter:
             network(torch.zeros(1, 3, side, side))
     return NetworkSize(side, sum(p.numel() for p in network.parameters()), counter.get_total_flops() / 1e9)

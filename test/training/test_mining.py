@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -6,7 +7,7 @@ import numpy as np
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.training.datasets import Mark, Photo
 from insulator_inspect.training.library import Library
-from insulator_inspect.training.mining import DECOY, decoys
+from insulator_inspect.training.mining import DECOY, decoys, with_decoys
 from insulator_inspect.training.samplers import CloseUps
 
 MARKS = (Mark("insulator", (0, 40, 2000, 100)), Mark("broken", (100, 50, 130, 90)))
@@ -19,6 +20,22 @@ def test_only_a_defect_clear_of_every_label_is_a_decoy(tmp_path):
         ["insulator", "flashover", "broken", "missing_disc"],
     )
     assert decoys(photo, found) == [Mark(DECOY, (300, 50, 330, 90))]
+
+
+def test_a_resumed_run_mines_only_the_photos_that_are_new(tmp_path):
+    photos, searched = [Photo(tmp_path / f"{name}.png", MARKS) for name in "ab"], []
+    for photo in photos:
+        cv2.imwrite(str(photo.path), np.zeros((8, 8, 3), np.uint8))
+
+    def detect(picture):
+        searched.append(picture)
+        return Detections.of([(300, 50, 330, 90)], "broken")
+
+    detector = SimpleNamespace(detect=detect, min_score=0)
+    with_decoys(photos[:1], detector, tmp_path / "decoys.json")
+    mined = with_decoys(photos, detector, tmp_path / "decoys.json")
+    assert len(searched) == 2
+    assert [photo.marks[-1] for photo in mined] == [Mark(DECOY, (300, 50, 330, 90))] * 2
 
 
 def test_close_ups_return_to_a_decoy_and_teach_no_box_there(tmp_path):

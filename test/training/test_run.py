@@ -101,3 +101,32 @@ def test_the_commands_train_within_a_time_budget_then_export_and_evaluate(photos
     assert json.loads(capsys.readouterr().out)["sources"]["all"]["labels"]["rust"]["boxes"] == 4
     assert (tmp_path / "worst-errors.jpg").is_file()
     assert (tmp_path / "precision-recall.png").is_file()
+
+
+@pytest.fixture(scope="module")
+def wide(photos, tmp_path_factory):
+    """From random weights, so that nothing is downloaded."""
+    folder = tmp_path_factory.mktemp("wide")
+    train(replace(tiny(150, pretrained=False), start="scratch"), photos, folder, EFFORT)
+    return export(folder, folder / "wide.onnx", val=photos)
+
+
+def test_a_narrowed_model_is_far_smaller_and_finds_the_same(photos, wide, tmp_path):
+    train(replace(tiny(40), start=str(wide.path), narrow=True), photos, tmp_path, EFFORT)
+    model = export(tmp_path, tmp_path / "narrow.onnx", val=photos)
+    assert all(model.file(role).stat().st_size < wide.file(role).stat().st_size / 2 for role in model.card.parts)
+    for backend in ("onnxruntime", "torch"):
+        found = Detector(model.path, backend, "cpu").detect(cv2.imread(str(photos[1].path)))
+        assert found.labels.tolist() == ["insulator", "rust"]
+        assert ious(found.boxes, photos[1].boxes("insulator", "rust")).diagonal().min() > 0.5
+
+
+def test_a_wide_model_stays_wide_when_it_is_fine_tuned(photos, wide, tmp_path):
+    train(replace(tiny(1), start=str(wide.path)), photos, tmp_path, EFFORT, only="look")
+    assert read_checkpoint(tmp_path / "look.pt")["about"]["part"]["options"] == wide.card.parts["look"].options
+
+
+@pytest.mark.parametrize("start", ["scratch", "default"])
+def test_only_a_wide_model_can_be_narrowed(photos, tmp_path, start):
+    with pytest.raises(TrainingError, match="needs a wide model"):
+        train(replace(tiny(1), start=start, narrow=True), photos, tmp_path, EFFORT)
