@@ -25,6 +25,8 @@ def fly(drone, seconds):
     pictures = drone.picture(defect=True, size=(1280, 720)), drone.picture(string=False, size=(1280, 720))
     delays_ms = []
     for number in range(round(seconds / PERIOD_S)):
+        if number % 30 == 0:  # Without poses, the same box in the same view would be the same string.
+            pictures[0][:, 400:] = 20 + 4 * (len(drone.detections) // 30 % 55)
         frame = drone.frame(pictures[number % 30 >= 8])
         start = time.monotonic()
         drone.publish("/camera/image_raw", frame)
