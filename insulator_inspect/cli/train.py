@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--gamma", type=positive(float), help="Of Focal-EIoU, for ghostnet-yolov5s (default: 0.5)")
     parser.add_argument("--width", type=positive(float), help="Scale the channels of mti-yolo (default: 1)")
     parser.add_argument("--start", metavar="MODEL", help="The model to fine-tune, or `scratch` (default: the recipe's)")
-    parser.add_argument("--narrow", action="store_true", help="Make a faster model from a wide one, given as --start")
+    parser.add_argument("--narrow", action="store_true", help="Make the finder of a wide --start model faster")
     parser.add_argument("--minutes", type=positive(float), help="Finish the schedule within this much training time")
     parser.add_argument("--steps", type=positive(int), help="Steps for each network (default: the recipe's)")
     parser.add_argument("--batch", type=positive(int), help=f"Pictures a step (default: {_CPU_BATCH} on a CPU)")

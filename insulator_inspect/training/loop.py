@@ -46,7 +46,7 @@ class History:
     losses: list[tuple[int, float]] = field(default_factory=list)
 
     def progress(self, stage: Stage, effort: Effort) -> float:
-        return min(1.0, max(self.step / stage.steps, self.seconds / effort.seconds))
+        return min(1.0, max(self.step / stage.steps, self.seconds / effort.seconds)) if stage.steps else 1.0
 
 
 def fit(

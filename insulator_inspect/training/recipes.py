@@ -23,7 +23,7 @@ class Recipe:
     start: str = "scratch"
     """The model that is fine-tuned unless the user names another."""
     narrow: bool = False
-    """Cut the start model down to each stage's `narrowed` widths, and let it teach what is left."""
+    """Cut the start model's networks down to their `narrowed` widths, and let them teach what is left."""
 
 
 def _adamw(network: Network) -> torch.optim.Optimizer:
@@ -42,12 +42,6 @@ _NARROW_FINDER = {
     **_backbone(192, "2.0.pw_exp.conv"),
     **_backbone(128, *(f"2.{block}.pw_exp.conv" for block in range(1, 6))),
     **{f"heads.{level}.0.0": 32 for level in range(3)},
-}
-_NARROW_LOOK = {
-    **_backbone(48, "0.0", "0.4.0.conv2", "0.4.1.conv2"),
-    **_backbone(32, "0.4.0.conv1", "0.4.1.conv1"),
-    **_backbone(64, "0.5.0.conv1", "0.5.1.conv1"),
-    **_backbone(128, "1.conv1", "1.conv2", "1.downsample.0"),
 }
 
 _FINDER = Stage(
@@ -80,8 +74,6 @@ _LOOK = Stage(
     tuning_rate=0.3,
     colour=vary_colour,
     options={"backbone": "resnet", "levels": 1},
-    narrowed=_NARROW_LOOK,
-    narrowing_rate=0.6,
     pretrained=True,
     learns=lambda label: label != STRING,
     sizes={"look_canvases": LOOK_CANVASES, "look_scales": (0.7, 1.0, 1.4)},

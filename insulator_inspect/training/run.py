@@ -46,20 +46,22 @@ def train(recipe: Recipe, photos: Sequence[Photo], folder: Path, effort: Effort,
         photos = [replace(photo, labelled=frozenset(filter(photo.knows, labels))) for photo in photos]
         labels = tuple(dict.fromkeys([*start.card.thresholds, *labels]))
     if recipe.narrow:
-        _check_narrowing(start, stages, labels)
+        _check_narrowing(start, recipe.stages, labels)
+        stages = [stage if stage.narrowed else replace(stage, steps=0) for stage in stages]
+    trained = [stage.role for stage in stages if stage.steps]
     folder.mkdir(parents=True, exist_ok=True)
     log.info("%d photos with %s, on %s", len(photos), ", ".join(labels), effort.device)
     photos = [*photos, *rendered_photos(photos, folder / "rendered", recipe.rendered, effort.seed)]
-    if start and any(stage.role == "look" for stage in stages):
+    if start and "look" in trained:
         photos = with_decoys(photos, Detector(start.path, device=str(effort.device)), folder / "decoys.json")
-    library, effort = Library(photos), replace(effort, seconds=effort.seconds / len(stages))
+    library, effort = Library(photos), replace(effort, seconds=effort.seconds / max(1, len(trained)))
     for stage in stages:
         _train_stage(recipe, stage, start, library, list(filter(stage.learns, labels)), folder, effort)
 
 
 def _check_narrowing(start: Model | None, stages: Sequence[Stage], labels: Sequence[str]) -> None:
-    if not all(stage.narrowed for stage in stages):
-        raise TrainingError("only the default recipe's networks can be narrowed")
+    if not any(stage.narrowed for stage in stages):
+        raise TrainingError("only the default recipe's finder can be narrowed")
     if not start or any("narrowed" in parent_part(start, stage).options for stage in stages):
         raise TrainingError("--narrow needs a wide model as --start; `--start scratch` without it trains one")
     if unknown := set(labels) ^ set(start.card.thresholds):
@@ -83,8 +85,8 @@ def _train_stage(
     fresh = {"pretrained": True} if stage.pretrained and not (start or resuming) else {}
     network = ARCHITECTURES[part.architecture](len(labels), **options, **fresh)
     sampler, wide = stage.sampler(library, labels, stage.side), None
-    if start and recipe.narrow:
-        wide, effort = load_parent(start, stage), replace(effort, rate=stage.narrowing_rate)
+    if start and recipe.narrow and stage.narrowed:
+        wide = load_parent(start, stage)
         if not resuming:
             prune(network, wide, stage, sampler, effort.seed)
     elif start:
@@ -93,4 +95,5 @@ def _train_stage(
         if not resuming:
             inherit(network, part, stage, start)
     history = fit(network, stage, sampler, effort, checkpoint, about, wide)
-    plot_losses(history.losses, stage.role, folder / f"{stage.role}-loss.png")
+    if history.losses:
+        plot_losses(history.losses, stage.role, folder / f"{stage.role}-loss.png")

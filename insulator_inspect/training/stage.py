@@ -46,9 +46,7 @@ class Stage:
     options: Mapping[str, Any] = field(default_factory=dict)
     """The architecture's arguments."""
     narrowed: Mapping[str, int] = field(default_factory=dict)
-    """How many channels some of its convolutions keep when a trained network is narrowed."""
-    narrowing_rate: float = 1.0
-    """Scales the learning rate then."""
+    """How many channels some of its convolutions keep under `--narrow`. With none, it stays as it is."""
     fit_options: Callable[[Library, int], Mapping[str, Any]] = lambda library, side: {}
     """Arguments that depend on the data, such as anchors."""
     cpu_side: int | None = None

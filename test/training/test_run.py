@@ -111,10 +111,11 @@ def wide(photos, tmp_path_factory):
     return export(folder, folder / "wide.onnx", val=photos)
 
 
-def test_a_narrowed_model_is_far_smaller_and_finds_the_same(photos, wide, tmp_path):
+def test_narrowing_shrinks_the_finder_keeps_the_look_and_finds_the_same(photos, wide, tmp_path):
     train(replace(tiny(40), start=str(wide.path), narrow=True), photos, tmp_path, EFFORT)
     model = export(tmp_path, tmp_path / "narrow.onnx", val=photos)
-    assert all(model.file(role).stat().st_size < wide.file(role).stat().st_size / 2 for role in model.card.parts)
+    assert model.path.stat().st_size < wide.path.stat().st_size / 2
+    assert model.file("look").read_bytes() == wide.file("look").read_bytes()
     for backend in ("onnxruntime", "torch"):
         found = Detector(model.path, backend, "cpu").detect(cv2.imread(str(photos[1].path)))
         assert found.labels.tolist() == ["insulator", "rust"]
@@ -122,8 +123,8 @@ def test_a_narrowed_model_is_far_smaller_and_finds_the_same(photos, wide, tmp_pa
 
 
 def test_a_wide_model_stays_wide_when_it_is_fine_tuned(photos, wide, tmp_path):
-    train(replace(tiny(1), start=str(wide.path)), photos, tmp_path, EFFORT, only="look")
-    assert read_checkpoint(tmp_path / "look.pt")["about"]["part"]["options"] == wide.card.parts["look"].options
+    train(replace(tiny(1), start=str(wide.path)), photos, tmp_path, EFFORT, only="finder")
+    assert "narrowed" not in read_checkpoint(tmp_path / "finder.pt")["about"]["part"]["options"]
 
 
 @pytest.mark.parametrize("start", ["scratch", "default"])
