@@ -28,7 +28,7 @@ lint: env
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 
-# About half an hour. Needs iproute2, and root or user namespaces.
+# About 20 minutes. Needs iproute2, and root or user namespaces.
 faults: env
 	FAULTS_UNSHARED=1 unshare --map-root-user --net --mount $(BIN)/python -m pytest -o 'python_files=trial_*.py' test/ros/faults $(ONLY)
 

@@ -56,7 +56,8 @@ def test_the_camera_vanishes_and_returns_at_another_size(drone, record_property)
     drone.inspector()
     drone.show(telemetry=True)
     drone.node.destroy_publisher(drone.publishers.pop("/camera/image_raw"))
-    diagnosis = drone.until(lambda: drone.diagnoses().get("camera", "").partition(" on ")[0])
+    drone.until(lambda: "have stopped" in drone.diagnoses().get("camera", ""))
+    diagnosis = drone.diagnoses()["camera"].partition(" on ")[0]
     drone.advertise("/camera/image_raw", Image)
     assert drone.show(drone.picture(size=(1280, 960)), telemetry=True).detections
     drone.fly(lambda: "camera" not in drone.diagnoses(), telemetry=True)
