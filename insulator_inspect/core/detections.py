@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from insulator_inspect.core.arrays import Array
+from insulator_inspect.core.chains import GAP, Reading
 
 STRING = "insulator"
 """The label of a whole string. Every other label is a defect."""
 
-DEFECTS = ("missing_disc", "broken", "flashover")
+DEFECTS = (GAP, "broken", "flashover")
 """The defects that the shipped model knows; a model of your own may name others."""
 
 
@@ -32,6 +33,8 @@ class Detections:
     """For a string, whether it had a close look at enough detail for "no defect" to mean healthy."""
     tracks: Array
     """The track of the string, or of a defect's string; -1 when untracked."""
+    readings: Array
+    """For a string that had a close look, its `Reading`; otherwise None."""
 
     @classmethod
     def of(
@@ -41,6 +44,7 @@ class Detections:
         scores: ArrayLike = 1.0,
         parents: ArrayLike = -1,
         assessed: ArrayLike = False,
+        readings: Sequence[Reading | None] | None = None,
     ) -> Detections:
         """Build from plain lists; a single value stands for every row."""
         corners = np.asarray(boxes, np.float32).reshape(-1, 4)
@@ -52,6 +56,7 @@ class Detections:
             np.full(count, parents, np.int64),
             np.full(count, assessed, bool),
             np.full(count, -1, np.int64),
+            np.full(count, np.array(readings, object)),
         )
 
     @classmethod
@@ -81,12 +86,17 @@ class Detections:
     def is_string(self) -> Array:
         return np.asarray(self.labels == STRING, bool)
 
-    def records(self) -> list[dict[str, Any]]:
+    def records(self, discs: bool = True) -> list[dict[str, Any]]:
         """The rows as plain values, ready for JSON."""
         return [
             {"label": label, "score": round(score, 4), "box": [round(edge, 1) for edge in box]}
-            | ({"assessed": assessed} if label == STRING else {})
-            for label, score, box, assessed in zip(
-                self.labels, self.scores.tolist(), self.boxes.tolist(), self.assessed.tolist(), strict=True
+            | (self._string_record(row, discs) if label == STRING else {})
+            for row, (label, score, box) in enumerate(
+                zip(self.labels, self.scores.tolist(), self.boxes.tolist(), strict=True)
             )
         ]
+
+    def _string_record(self, row: int, discs: bool) -> dict[str, Any]:
+        reading = self.readings[row] or Reading()
+        record = {"assessed": bool(self.assessed[row]), "hindrance": reading.hindrance or None}
+        return record | {"chains": [chain.records() for chain in reading.disc_chains]} if discs else record

@@ -15,9 +15,10 @@ from insulator_inspect.sim.steel import Bars, bars, hanging
 from insulator_inspect.sim.strings import String, StringView
 
 DIAMETER_M = 0.28
+_END_ON = 0.14
 _PARALLEL = {
     "glass": [0.38, 0.32, 0.13, 0.12, 0.05],
-    "porcelain": [0.55, 0.33, 0.07, 0.05, 0],
+    "porcelain": [0.42, 0.46, 0.07, 0.05, 0],
     "polymer": [0.6, 0.35, 0.05, 0, 0],
 }
 """The chances of one, two, three, four and six strings side by side."""
@@ -53,7 +54,7 @@ def _bundle(rng: Generator, count: int, across: Array, away: Array) -> Array:
     """Where parallel strings lie about their middle: in a row or two, often seen so that they overlap."""
     rows = 2 if count == 6 or (count == 4 and rng.random() < 0.5) else 1
     grid = np.indices((count // rows, rows)).reshape(2, -1).T
-    roll = rng.uniform(0, 1.4) if rng.random() < 0.4 else rng.uniform(0.8, 1.35)
+    roll = rng.uniform(0, 1.4) if rng.random() < 0.4 else rng.uniform(0.8, 1.52)
     cos, sin = np.cos(roll), np.sin(roll) * rng.choice([-1, 1])
     directions = np.array([across * cos + away * sin, away * cos - across * sin])
     return np.asarray((grid - grid.mean(0)) @ directions * DIAMETER_M * rng.uniform(1.2, 1.9))
@@ -61,17 +62,21 @@ def _bundle(rng: Generator, count: int, across: Array, away: Array) -> Array:
 
 def random_assembly(rng: Generator, camera: Camera, diameter_px: float, material: str) -> Assembly:
     disc, centre = random_disc(rng, material), place(rng, camera, diameter_px)
+    if material == "porcelain" and rng.random() < 0.4:
+        disc = disc.with_sheds(rng)
     ray = unit(centre)
     angle = (
         rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else rng.choice([0, 0, 1, -1]) * np.pi / 2 + rng.normal(0, 0.12)
     )
     tilt = np.clip(rng.normal(0.3 if material == "porcelain" else 0.05, 0.4), -1.05, 1.05)
+    if rng.random() < _END_ON:
+        tilt = rng.uniform(0.8, 1.35) * rng.choice([-1, 1])
     flat = unit(np.cross(np.cross(ray, [np.sin(angle), np.cos(angle), 0]), ray))
     axis, across = flat * np.cos(tilt) + ray * np.sin(tilt), np.cross(flat, ray)
     parallel = rng.choice([1, 2, 3, 4, 6], p=_PARALLEL[material] if diameter_px < 70 else [0.7, 0.3, 0, 0, 0])
-    fewest = 6.5 if parallel < 3 else 18
+    fewest = 4.5 if parallel < 3 else 18
     span = rng.uniform(7, 40) if material == "polymer" else np.exp(rng.uniform(np.log(fewest), np.log(45))) * disc.pitch
-    count = int(min(span, 0.7 * centre[2] / DIAMETER_M) / disc.pitch)
+    count = max(3, int(min(span, 0.7 * centre[2] / DIAMETER_M) / disc.pitch))
     length = count * disc.pitch * DIAMETER_M
     sag = np.array([0, 1, 0]) - axis * axis[1]
     sag *= length * rng.uniform(0, 0.05) * (material != "polymer")
@@ -86,7 +91,7 @@ def random_assembly(rng: Generator, camera: Camera, diameter_px: float, material
     for joints in (joints for layout in layouts for joints in layout):
         joints += rng.normal(0, 0.006 * DIAMETER_M, joints.shape) * (material != "polymer")
 
-    colour, steel = random_metal(rng), []
+    colour, steel = disc.metal if material != "polymer" and rng.random() < 0.65 else random_metal(rng), []
     for layout in layouts:
         tops, bottoms = np.array(layout)[:, 0], np.array(layout)[:, -1]
         down = unit(bottoms[0] - tops[0])

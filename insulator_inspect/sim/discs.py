@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from insulator_inspect.core.arrays import Array
+from insulator_inspect.core.chains import ROD
 
 COLOURS = {
     "glass": [
@@ -85,7 +86,33 @@ class Disc:
     def refinished(self, rng: Generator) -> Disc:
         """The same shape from another batch, as left by a repair."""
         other = random_disc(rng, self.material)
-        return replace(other, pitch=self.pitch, metal_outline=self.metal_outline, shell_outline=self.shell_outline)
+        other = replace(other, pitch=self.pitch, metal_outline=self.metal_outline, shell_outline=self.shell_outline)
+        other = other if self.material == ROD else replace(other, metal=self.metal)
+        if self.material == "porcelain" and rng.random() < 0.4:
+            # Coated with silicone, caps and all, it has the very finish of a composite rod.
+            coat = vary(rng, [*COLOURS[ROD], (0.42, 0.42, 0.55), (0.36, 0.38, 0.45)])
+            metal = coat if rng.random() < 0.6 else other.metal
+            return replace(other, colour=coat, metal=metal, gloss=rng.uniform(0, 0.4))
+        return other
+
+    def with_sheds(self, rng: Generator) -> Disc:
+        """With the shell of a pollution disc: two or three thin sheds, which a string repeats almost as a rod does."""
+        top, count = self.pitch * rng.uniform(0.36, 0.52), rng.choice([2, 2, 3])
+        step, outline = self.pitch * rng.uniform(0.26, 0.4) / (count - 1), [(0.12, top)]
+        for shed in range(count):
+            y, radius = top + shed * step, 0.5 if shed == 0 else rng.uniform(0.43, 0.499) - 0.07 * (shed < count - 1)
+            outline += [(0.21, y + 0.004), (radius - 0.02, y + 0.045), (radius, y + 0.06), (radius - 0.02, y + 0.075)]
+            outline.append((0.2, y + 0.045))
+        outline += [(0.09, outline[-1][1] + 0.004), outline[0]]
+        return replace(self, shell_outline=np.array(outline, np.float32))
+
+    def socket(self, rng: Generator) -> Disc:
+        """The socket eye on a string's last pin: of the caps' metal, and like one but smaller. It has no shell."""
+        width, length = self.metal_outline[:, 0].max() * rng.uniform(0.5, 0.78), self.pitch * rng.uniform(0.3, 0.55)
+        tongue, end = width * rng.uniform(0.4, 0.9), self.pitch * rng.uniform(0.8, 1)
+        outline = [(0, 0), (width * 0.8, 0.004), (width, 0.03), (width * 0.98, length * 0.7), (tongue, length)]
+        outline += [(tongue * rng.uniform(0.8, 1.4), (length + end) / 2), (tongue, end), (0, end + 0.002)]
+        return replace(self, metal_outline=np.array(outline, np.float32))
 
 
 def vary(rng: Generator, colours: list[tuple[float, float, float]]) -> Array:

@@ -28,7 +28,7 @@ class Dresser:
     light: Light
 
     def dress(self, group: list[StringView], faulty: bool) -> tuple[list[list[Shaded]], list[tuple[str, Array]]]:
-        """A sprite for every unit of these parallel strings, and the label and box of each defect."""
+        """A sprite for every unit of these parallel strings and perhaps a socket; each defect's label and box."""
         rng, diameter_px = self.rng, float(np.median(group[0].diameters_px))
         size_px = float(np.clip(diameter_px * 2, 24, np.clip(diameter_px * 1.6, 90, 190)))
         shader = group[0].shader(group[0].string.disc, self.light, size_px)
@@ -48,7 +48,7 @@ class Dresser:
                 row[index] = repair
 
         kinds = [name for name, least in SMALLEST_PX.items() if diameter_px >= least and disc.material == "porcelain"]
-        name = str(rng.choice(["missing_disc", *kinds[1:] * 2]))
+        name = str(rng.choice(["missing_disc", *kinds[1:]]))
         wanted = faulty * (rng.integers(1, 5) if name == "flashover" else rng.choice([1, 1, 2, 3]) + len(group) // 2)
         defects: list[tuple[str, Array]] = []
         for which in rng.integers(len(group), size=wanted + 2):
@@ -57,6 +57,10 @@ class Dresser:
                     name, group[which], self._in_view(name, group[which], group), shader, disc, units[which]
                 )
                 defects += [] if box is None else [(name, box)]
+        if rng.random() < 0.5:
+            socket = disc.socket(rng)
+            bare = group[0].shader(socket, self.light, size_px).shade(socket, damage=Damage("missing_disc"))
+            units = [[*row, bare] for row in units]
         return units, defects
 
     def _painted(self, view: StringView, units: list[Shaded]) -> Picture:
@@ -86,9 +90,9 @@ class Dresser:
         clear = np.asarray(((view.rims > margin) & (view.rims < self.background.shape[1::-1] - margin)).all(1))
         for other in group:
             if other.depth_m < view.depth_m:
-                clear &= crowding(view, other) > (0.45 if gap else 1.0)
+                clear &= ~view.is_behind(other) if gap else crowding(view, other) > 1
         for index in view.string.damage:
-            clear[max(index - 3 * gap, 0) : index + 3 * gap + 1] = False
+            clear[max(index - 2 * gap, 0) : index + 2 * gap + 1] = False
         return np.flatnonzero(clear & (view.diameters_px >= SMALLEST_PX[name]))
 
     def _plant(
@@ -97,8 +101,8 @@ class Dresser:
         if not len(candidates):
             return None
         rng = self.rng
-        # Too many gaps at the ends would teach that every fitting there is one.
-        chances = np.where(np.isin(candidates, (0, len(units) - 1)) & (name == "missing_disc"), 0.5, 1)
+        # The end discs take the highest voltage, and their gaps are the hardest to tell from a fitting.
+        chances = np.where(np.isin(candidates, (0, len(units) - 1)) & (name == "missing_disc"), 2.5, 1)
         index = int(rng.choice(candidates, p=chances / chances.sum()))
         damage = Damage(name, rng.uniform(-1.8, 1.8), rng.random(), int(rng.integers(1 << 20)))
         shaded, count = shader.shade(disc, damage.seed, damage), 1

@@ -43,7 +43,14 @@ def couplings(rng: Generator, ends: Array, outward: Array, size: float, colour: 
         neck, body = outward * size * rng.uniform(0.05, 0.3), outward * size * rng.uniform(0.15, 0.38)
         shade, middles = colour * rng.uniform(0.6, 1.05), ends + neck + body / 2
         parts.append(bars(ends, ends + neck + body, size * rng.uniform(0.07, 0.14), shade, is_round=True))
-        if rng.random() < 0.35:
+        if rng.random() < 0.25:
+            # A link plate, as wide as a cap but flat, with a row of bolts.
+            body = body * rng.uniform(1.5, 3.5)
+            parts.append(bars(ends + neck, ends + neck + body, size * rng.uniform(0.18, 0.34), shade))
+            for share in np.linspace(0.12, 0.88, rng.integers(2, 5)):
+                head = (ends + neck + body * share) * 0.999  # Just nearer the camera than the plate.
+                parts.append(bars(head, head + outward * size * 0.09, size * 0.09, shade * 0.55, is_round=True))
+        elif rng.random() < 0.35:
             parts += [wire(ring(middle, body * 0.7, side * size * 0.11), size * 0.07, shade) for middle in middles]
         else:
             width = size * rng.uniform(0.15, 0.27)

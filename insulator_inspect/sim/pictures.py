@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from insulator_inspect.core import boxes
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.sim.assemblies import DIAMETER_M, Assembly, place, random_assembly
@@ -15,36 +14,47 @@ from insulator_inspect.sim.discs import random_metal
 from insulator_inspect.sim.dressing import Dresser
 from insulator_inspect.sim.fittings import girder, look_alike
 from insulator_inspect.sim.line import Line
+from insulator_inspect.sim.occlusion import Occlusion, bar_in_front
 from insulator_inspect.sim.scene import Scene, aimed, looking
 from insulator_inspect.sim.shading import Shaded
 from insulator_inspect.sim.steel import Bars, Steel, hanging, wire
 from insulator_inspect.sim.strings import StringView, label
 
-MATERIALS = {"glass": 0.65, "porcelain": 0.28, "polymer": 0.07}
+MATERIALS = {"glass": 0.52, "porcelain": 0.36, "polymer": 0.12}
 
 
 def draw_strings(background: Picture, rng: Generator) -> tuple[Picture, Detections]:
     """A copy of `background` with insulator assemblies, steelwork and look-alikes painted on it."""
     height, width = background.shape[:2]
-    camera = Camera(width, height, max(width, height) * rng.uniform(1.5, 5), np.zeros(3), np.eye(3))
+    camera = Camera(width, height, max(width, height) * rng.uniform(1, 5), np.zeros(3), np.eye(3))
     light = _light_of(background, rng)
     material = _material(rng)
     # Damage to glaze shows only from close by.
-    diameter_px = float(np.clip(rng.lognormal(np.log(58 if material == "porcelain" else 32), 0.55), 6, 150))
+    diameter_px = float(np.clip(rng.lognormal(np.log(46 if material == "porcelain" else 32), 0.55), 6, 150))
     assemblies = _arrange(rng, camera, diameter_px, material)
 
     behind = cv2.GaussianBlur(background, (0, 0), rng.uniform(0.7, 3)) if rng.random() < 0.25 else background
-    dresser, parts = Dresser(rng, behind, light), []
+    dresser, defects = Dresser(rng, behind, light), []
+    groups = [group for assembly in assemblies for group in assembly.groups]
     painted: list[tuple[StringView, list[Shaded]]] = []
-    for group in (group for assembly in assemblies for group in assembly.groups):
-        units, defects = dresser.dress(group, faulty=rng.random() < 0.7)
+    for group in groups:
+        units, damage = dresser.dress(group, faulty=rng.random() < 0.7)
         painted += zip(group, units, strict=True)
-        parts.append(label(np.vstack([view.disc_boxes for view in group]), defects, camera))
-    found = Detections.join(parts)
+        defects.append(damage)
 
-    steel = np.vstack([assembly.steel for assembly in assemblies] + _clutter(rng, camera, diameter_px))
-    steelwork = Steel(steel[~_hides(steel, camera, assemblies, found)], camera, light)
-    picture = behind.copy()
+    views = [view for view, _ in painted]
+    in_front = [bar_in_front(rng, group[0]) for group in groups if rng.random() < 0.35]
+    steel = np.vstack([assembly.steel for assembly in assemblies] + _clutter(rng, camera, diameter_px) + in_front)
+    steel = steel[~Occlusion(steel, camera).spoils(views, [box for damage in defects for _, box in damage])]
+    occlusion = Occlusion(steel, camera)
+    found = Detections.join(
+        [
+            label(group, [occlusion.hidden(view, views) for view in group], damage, camera)
+            for group, damage in zip(groups, defects, strict=True)
+        ]
+    )
+
+    steelwork, picture = Steel(steel, camera, light), behind.copy()
     for view, sprites in sorted(painted, key=lambda pair: -pair[0].depth_m):
         steelwork.paint(picture, view.depth_m)
         view.paint(picture, sprites)
@@ -106,31 +116,6 @@ def _clutter(rng: Generator, camera: Camera, diameter_px: float) -> list[Bars]:
         points = hanging(centre - along * centre[2] / 2, centre + along * centre[2] / 2, rng.normal(0, 0.3, 3), 10)
         steel.append(wire(points, rng.uniform(0.02, 0.04), random_metal(rng)))
     return steel
-
-
-def _hides(steel: Bars, camera: Camera, assemblies: list[Assembly], found: Detections) -> Array:
-    """The bars that would cover a defect, or so much of a string that its label would be a lie."""
-    pixels, depths = camera.project(steel[:, :6].reshape(-1, 2, 3))
-    widths = steel[:, 6:7] * camera.focal_px / depths.mean(1, keepdims=True)
-    start, step = pixels[:, :1], pixels[:, 1:] - pixels[:, :1]
-
-    def clearance(points: Array) -> Array:
-        share = ((points - start) * step).sum(2, keepdims=True) / ((step**2).sum(2, keepdims=True) + 1e-9)
-        return np.linalg.norm(start + share.clip(0, 1) * step - points, axis=2) - widths / 2
-
-    hides = np.zeros(len(steel), bool)
-    defects = found.boxes[~found.is_string]
-    sizes = boxes.sizes(defects).min(1)
-    on_defect = (clearance(boxes.centres(defects)) < sizes * 0.4) & (widths > sizes * 0.12)
-    for view in (view for assembly in assemblies for view in assembly.views):
-        is_link = (steel[:, None, :3] == view.string.joints[[0, -1]]).all(2).any(1)
-        in_front = (depths.mean(1) < view.depth_m) & ~is_link
-        own = boxes.intersections(defects, view.disc_boxes).any(1)
-        covers = (clearance(view.rims) < 0) & (widths > view.diameters_px * 0.2) & in_front[:, None]
-        # Bars are let through until a quarter of the string is covered.
-        hides |= covers.any(1) & (np.logical_or.accumulate(covers).mean(1) > 0.25)
-        hides |= in_front & on_defect[:, own].any(1)
-    return hides
 
 
 def _photograph(picture: Picture, behind: Picture, rng: Generator) -> Picture:

@@ -61,7 +61,7 @@ class Scene:
                 if clear[row] and diameter_px >= SMALLEST_PX[damage.label] * 0.8
                 if (box := self._defect_box(view, row)) is not None
             ]
-            found = label(view.disc_boxes, defects, camera)
+            found = label([view], [~clear], defects, camera)
             whole = ((view.rims > 0) & (view.rims < (camera.width, camera.height))).all() and clear.all()
             parts.append(
                 replace(found, assessed=found.is_string & whole & (diameter_px >= SMALLEST_PX["missing_disc"]))

@@ -47,7 +47,11 @@ class DiscView:
 
         rows = self._metal.nearest(self._metal.entering)
         pixels = self._metal.pixels[rows]
-        colour[pixels] = self._lit(self._metal, rows, self._metal_colours(disc, rows, seed), 0.15, seed)
+        metal = self._metal_colours(disc, rows, seed)
+        if bare and seed % 2:
+            # Crumbs of the shell often stay in the cement under the cap.
+            metal[np.abs(self._metal.along[rows] - 0.73) < 0.07] = (BISCUIT + disc.colour) / 2
+        colour[pixels] = self._lit(self._metal, rows, metal, 0.15, seed)
         through[pixels], depth[pixels] = 0, self._metal.depths[rows]
         if not bare:
             self._add_shell(disc, seed, damage, colour, through, depth, marked)
