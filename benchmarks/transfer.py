@@ -36,7 +36,7 @@ def main() -> None:
     options = parser.parse_args()
     seen, val, scored = (read_dataset(options.corpus / f"{part}.json") for part in ("train", "val", options.part))
     seen = [photo for photo in seen if photo.source != UNSEEN]
-    finder, look = (replace(stage, side=stage.cpu_side or stage.side) for stage in RECIPES["default"].stages)
+    finder, look = (replace(stage, side=stage.cpu_side or stage.side) for stage in RECIPES["default"].stages[:2])
     finder, look = replace(finder, batch=16, steps=3500), replace(look, batch=24, steps=3200, learns=GAP.__eq__)
     effort, first, mined = Effort(torch_device("auto"), SEED), options.out / "first", options.out / "mined"
 

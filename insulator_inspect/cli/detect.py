@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import cast
 
 from insulator_inspect.cli.flags import add_settings, settings_from
+from insulator_inspect.core.chains import HINDRANCES
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.core.errors import ImageError, InspectError
 from insulator_inspect.core.frame import Frame, Skipped
@@ -76,7 +77,8 @@ def _copies(photos: Sequence[Path], out: Path) -> dict[Path, Path]:
 
 
 def _describe(found: Detections) -> str:
-    strings, unassessed = int(found.is_string.sum()), int((found.is_string & ~found.assessed).sum())
+    strings, unassessed = int(found.is_string.sum()), found.readings[found.is_string & ~found.assessed]
+    why = ", ".join(dict.fromkeys(HINDRANCES[reading.hindrance] for reading in unassessed))
     defects = [f"{row['label']} {row['score']:.2f} at {row['box']}" for row in found[~found.is_string].records()]
-    count = f"{strings} string{'s' * (strings != 1)}" + (f" ({unassessed} not assessed)" if unassessed else "")
+    count = f"{strings} string{'s' * (strings != 1)}" + (f" ({len(unassessed)} not assessed: {why})" if why else "")
     return ", ".join([count, *(defects or ["no defect found"])])

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--steps", type=positive(int), help="Steps for each network (default: the recipe's)")
     parser.add_argument("--batch", type=positive(int), help=f"Pictures a step (default: {_CPU_BATCH} on a CPU)")
     parser.add_argument("--rendered", type=int, help=f"Simulator pictures to add (default: {_CPU_RENDERED} on a CPU)")
-    parser.add_argument("--only", choices=("finder", "look"), help="Train one network of the recipe")
+    parser.add_argument("--only", choices=("finder", "look", "reader"), help="Train one network of the recipe")
     parser.add_argument("--device", default="auto", help="auto, cpu or cuda[:N]")
     parser.add_argument("--workers", type=int, help="Processes that prepare pictures (default: one a core, less one)")
     parser.add_argument("--seed", type=int, default=0)

@@ -44,7 +44,7 @@ class Window:
     def halvings(self) -> int:
         """How often the region is halved before it is scaled the rest of the way, so that discs do not alias."""
         x0, y0, x1, y1 = self.region
-        return _halvings(max(self.content[0] / (x1 - x0), self.content[1] / (y1 - y0)))
+        return halvings_for(max(self.content[0] / (x1 - x0), self.content[1] / (y1 - y0)))
 
     def cut(self, picture: Picture, *halves: Picture) -> Picture:
         """`halves` are the picture at half size, quarter size and so on. They save time, and change no pixel."""
@@ -74,7 +74,7 @@ def halved(picture: Picture) -> Picture:
     return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
-def _halvings(zoom: float) -> int:
+def halvings_for(zoom: float) -> int:
     return max(0, int(1e-9 - math.log2(zoom)))
 
 
@@ -116,7 +116,7 @@ def _centred(box: Array, zoom: float, canvas: Array, bounds: Array) -> Window:
     size = np.clip(np.round(canvas / zoom), 1, bounds[2:] - bounds[:2])
     start = np.clip(np.round((box[:2] + box[2:] - size) / 2), bounds[:2], bounds[2:] - size)
     # On whole pixels of the halved picture that it is cut from.
-    step = 2 ** _halvings(zoom)
+    step = 2 ** halvings_for(zoom)
     start, size = start // step * step, np.maximum(size // step * step, np.minimum(size, step))
     x0, y0, x1, y1, width, height = map(int, (*start, *(start + size), *np.clip(np.round(size * zoom), 1, canvas)))
     return Window((x0, y0, x1, y1), (width, height), (int(canvas[0]), int(canvas[1])), bool(canvas[1] > canvas[0]))

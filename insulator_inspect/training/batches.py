@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -11,9 +11,10 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from insulator_inspect.training.lessons import Lesson
 from insulator_inspect.training.views import View
 
-Sampler = Callable[[np.random.Generator], View]
+Sampler = Callable[[np.random.Generator], View] | Callable[[np.random.Generator], Lesson]
 
 
 class Targets(NamedTuple):
@@ -25,14 +26,24 @@ class Targets(NamedTuple):
     known: Tensor
 
 
-class Batches(Dataset[tuple[Tensor, Targets]]):
+class Maps(NamedTuple):
+    """The fields of `Lesson` for a batch."""
+
+    wanted: Tensor
+    weights: Tensor
+
+
+class Batches(Dataset[tuple[Tensor, Targets | Maps]]):
     def __init__(self, sampler: Sampler, size: int, seed: int) -> None:
         self._sampler, self._size, self._seed = sampler, size, seed
 
-    def __getitem__(self, step: int) -> tuple[Tensor, Targets]:
+    def __getitem__(self, step: int) -> tuple[Tensor, Targets | Maps]:
         cv2.setNumThreads(0)  # The loaders are already one to a core.
         rng = np.random.default_rng([self._seed, step])
-        views = [self._sampler(rng) for _ in range(self._size)]
+        views: list[Any] = [self._sampler(rng) for _ in range(self._size)]
+        if isinstance(views[0], Lesson):
+            stacked, *maps = (torch.from_numpy(np.stack(field)) for field in zip(*views, strict=True))
+            return stacked, Maps(*maps)
         shape = (self._size, max(1, *(len(view.boxes) for view in views)))
         boxes, labels, doubtful = np.zeros((*shape, 4), np.float32), np.full(shape, -1), np.zeros(shape, bool)
         for row, view in enumerate(views):

@@ -20,6 +20,7 @@ from insulator_inspect.detect import Detector
 from insulator_inspect.detect.model import CARD_KEY, Card, Model, Part
 from insulator_inspect.networks import ARCHITECTURES
 from insulator_inspect.networks.base import Deployed, Network
+from insulator_inspect.networks.reader import DiscReader
 from insulator_inspect.training.datasets import Photo
 from insulator_inspect.training.loop import read_checkpoint
 
@@ -33,7 +34,9 @@ def export(run: Path, out: Path, val: Sequence[Photo] = (), calibration: Sequenc
     if out.suffix != ".onnx":
         raise TrainingError(f"{out}: a model's name must end in .onnx")
     saved = {"finder": _checkpoint(run, "finder")}
-    saved |= {role: _checkpoint(run, role) for role in saved["finder"]["about"]["roles"][1:]}
+    # A reader may have been added to a run whose finder was trained without one.
+    roles = [*saved["finder"]["about"]["roles"][1:], *(path.stem for path in run.glob("reader.pt"))]
+    saved |= {role: _checkpoint(run, role) for role in dict.fromkeys(roles)}
     parts = {role: Part(**checkpoint["about"]["part"]) for role, checkpoint in saved.items()}
     thresholds = {label: _UNTUNED_THRESHOLD for part in parts.values() for label in part.labels}
     sizes = {key: value for checkpoint in saved.values() for key, value in checkpoint["about"]["sizes"].items()}
@@ -72,7 +75,7 @@ def _checkpoint(run: Path, role: str) -> dict[str, Any]:
 def write_network(network: Network, path: Path) -> None:
     """Weights keep their PyTorch names and their batch norms, so the file also serves PyTorch and fine-tuning."""
     example = torch.zeros(1, 64, 96, 3, dtype=torch.uint8)
-    deployed = Deployed(network).eval()
+    deployed, first = Deployed(network).eval(), "measures" if isinstance(network, DiscReader) else "boxes"
     with warnings.catch_warnings():
         # The tracing exporter: the newer one renames weights, and writes operators that a Jetson's runtime lacks.
         warnings.simplefilter("ignore")
@@ -81,8 +84,8 @@ def write_network(network: Network, path: Path) -> None:
             (example,),
             path,
             input_names=["picture"],
-            output_names=["boxes", "scores"],
-            dynamic_axes={"picture": {1: "height", 2: "width"}, "boxes": {1: "cells"}, "scores": {1: "cells"}},
+            output_names=[first, "scores"],
+            dynamic_axes={"picture": {1: "height", 2: "width"}, first: {1: "cells"}, "scores": {1: "cells"}},
             opset_version=17,
             do_constant_folding=False,
             keep_initializers_as_inputs=True,  # Stops it from merging weights that happen to be equal.

@@ -22,6 +22,15 @@ def load_parent(model: Model, stage: Stage) -> Network:
     return load_network(model.file(stage.role), old.architecture, len(old.labels), old.options)
 
 
+def inherit_trunk(reader: Network, model: Model) -> None:
+    """A new reader starts from the close look, which already knows discs and gaps."""
+    look = model.card.parts.get("look")
+    if look is None or look.options.get("backbone") != "resnet":
+        raise TrainingError(f"{model.path} has no close look for a reader to start from")
+    weights = load_network(model.file("look"), look.architecture, len(look.labels), look.options).state_dict()
+    reader.load_state_dict(weights, strict=False)
+
+
 def inherit(network: Network, part: Part, stage: Stage, model: Model) -> None:
     """Take a model's weights. An output layer keeps its rows for the box, and for the labels that both have."""
     old, inherited = parent_part(model, stage), load_parent(model, stage).state_dict()

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from insulator_inspect.core.arrays import Array, Picture
+from insulator_inspect.detect.windows import Size
 from insulator_inspect.flights.photos import read_photo
 from insulator_inspect.training.datasets import Photo
 
@@ -27,12 +28,13 @@ class Library:
         self.photos = photos
         self._room = _MEMORY_SHARE * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            self._held = list(pool.map(self._hold, photos))
+            read = list(pool.map(self._hold, photos))
+        self.sizes, self._held = [size for size, _ in read], [levels for _, levels in read]
 
-    def _hold(self, photo: Photo) -> list[Picture] | None:
+    def _hold(self, photo: Photo) -> tuple[Size, list[Picture] | None]:
         levels = _halvings(read_photo(photo.path))
         self._room -= sum(level.nbytes for level in levels)
-        return levels if self._room > 0 else None
+        return (levels[0].shape[1], levels[0].shape[0]), levels if self._room > 0 else None
 
     def levels(self, index: int) -> list[Picture]:
         """The photo at full size, half size, and so on."""

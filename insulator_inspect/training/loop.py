@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from insulator_inspect.core.errors import TrainingError
 from insulator_inspect.networks.base import Network, to_input
-from insulator_inspect.training.batches import Batches, Sampler, Targets
+from insulator_inspect.training.batches import Batches, Sampler
 from insulator_inspect.training.cpu import economise, has_bfloat16
 from insulator_inspect.training.stage import Stage
 from insulator_inspect.training.teacher import Teacher
@@ -107,7 +107,7 @@ def fit(
             with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu or has_bfloat16()):
                 maps = network(inputs)
                 lesson = teacher.loss(inputs, maps) if teacher else 0
-            targets = Targets(*(tensor.to(device, non_blocking=True) for tensor in targets))
+            targets = targets._make(tensor.to(device, non_blocking=True) for tensor in targets)
             loss = stage.loss(network, [level.float() for level in maps], targets) + lesson
             optimiser.zero_grad()
             loss.backward()

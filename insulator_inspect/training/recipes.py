@@ -6,13 +6,16 @@ from dataclasses import dataclass
 
 import torch
 
+from insulator_inspect.core.chains import GAP
 from insulator_inspect.core.detections import STRING
 from insulator_inspect.networks.base import Network
 from insulator_inspect.training.colour import vary_colour
 from insulator_inspect.training.losses.aligned import aligned_loss
+from insulator_inspect.training.losses.heat import heat_loss
 from insulator_inspect.training.paper_recipes import PAPER_STAGES
 from insulator_inspect.training.samplers import LOOK_CANVASES, CloseUps, Scenes
 from insulator_inspect.training.stage import Stage, decay_groups
+from insulator_inspect.training.strip_sampler import Strips
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,20 @@ _LOOK = Stage(
     learns=lambda label: label != STRING,
     sizes={"look_canvases": LOOK_CANVASES, "look_scales": (0.7, 1.0, 1.4)},
 )
+_READER = Stage(
+    "reader",
+    "disc-reader",
+    side=160,
+    batch=128,
+    steps=12_000,
+    sampler=Strips,
+    loss=heat_loss,
+    optimiser=_adamw,
+    tuning_rate=0.3,
+    colour=vary_colour,
+    pretrained=True,
+    learns=lambda label: label == GAP,
+)
 
-RECIPES: dict[str, Recipe] = {"default": Recipe((_FINDER, _LOOK), rendered=8000, start="default")}
+RECIPES: dict[str, Recipe] = {"default": Recipe((_FINDER, _LOOK, _READER), rendered=8000, start="default")}
 RECIPES |= {name: Recipe((stage,)) for name, stage in PAPER_STAGES.items()}

@@ -53,7 +53,8 @@ def _render(photos: Sequence[Photo], folder: Path, seed: int, number: int) -> Ph
     path = folder / f"{seed}-{number}.jpg"
     path.write_bytes(encode_jpeg(picture, int(rng.integers(70, 96))).tobytes())
     unclear = ~truth.is_string & (geometry.sizes(truth.boxes).max(1) < _CLEAR_DEFECT_PX) & (background is None)
-    marks = map(Mark, truth.labels, map(tuple, truth.boxes.tolist()), unclear.tolist())
+    chains = [reading.chains if reading else () for reading in truth.readings]
+    marks = map(Mark, truth.labels, map(tuple, truth.boxes.tolist()), unclear.tolist(), chains)
     return Photo(path, tuple(marks), RENDERED)
 
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from insulator_inspect.networks.base import Network
-from insulator_inspect.training.batches import Sampler, Targets
+from insulator_inspect.training.batches import Sampler
 from insulator_inspect.training.library import Library
 
 
@@ -29,14 +29,15 @@ def warm_cosine(progress: float) -> float:
 @dataclass(frozen=True)
 class Stage:
     role: str
-    """`finder` sees whole pictures; `look` sees the strings that it finds."""
+    """`finder` sees whole pictures; `look` and `reader` see the strings that it finds."""
     architecture: str
     side: int
-    """Of the square training pictures."""
+    """Of the training pictures, which are square but for the reader's."""
     batch: int
     steps: int
     sampler: Callable[[Library, Sequence[str], int], Sampler]
-    loss: Callable[[Network, list[Tensor], Targets], Tensor]
+    loss: Callable[[Network, list[Tensor], Any], Tensor]
+    """Takes the network, its maps and the batch's targets."""
     optimiser: Callable[[Network], torch.optim.Optimizer]
     schedule: Callable[[float], float] = warm_cosine
     """The share of the learning rate, at a progress from 0 to 1."""

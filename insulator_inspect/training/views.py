@@ -36,20 +36,28 @@ def random_lens(rng: np.random.Generator, zoom: float, turn_rad: float, upright:
     return np.asarray(turn * (rng.choice((-1, 1)) * zoom * stretch, zoom / stretch))
 
 
-def look_through(
-    levels: Sequence[Picture], photo: Photo, labels: Sequence[str], lens: Array, centre: Array, size: Size, sharp: float
-) -> View:
-    """The photo mapped by `lens`, with its point `centre` in the middle of a picture of `size`.
+def warp(levels: Sequence[Picture], lens: Array, shift: Array, size: Size, sharp: float) -> Picture:
+    """A picture of `size` in which a point of the photo lies at `lens @ point + shift`.
 
-    `sharp` is in octaves: above 0 the view aliases as a cheap scaler would, and below 0 it is soft.
+    `sharp` is in octaves: above 0 it aliases as a cheap scaler would, and below 0 it is soft.
     """
-    zoom = math.sqrt(abs(lens[0, 0] * lens[1, 1] - lens[0, 1] * lens[1, 0]))
-    level = min(max(round(-math.log2(zoom) - sharp), 0), len(levels) - 1)
-    shift = np.array(size) / 2 - lens @ centre
+    level = min(max(round(-math.log2(_zoom(lens)) - sharp), 0), len(levels) - 1)
     # OpenCV counts from pixel centres, and boxes from pixel corners.
     linear = lens * 2**level
     matrix = np.column_stack([linear, shift + linear.sum(1) / 2 - 0.5])
-    picture = cv2.warpAffine(levels[level], matrix, size, borderValue=(GREY,) * 3)
+    return cv2.warpAffine(levels[level], matrix, size, borderValue=(GREY,) * 3)
+
+
+def _zoom(lens: Array) -> float:
+    return math.sqrt(abs(lens[0, 0] * lens[1, 1] - lens[0, 1] * lens[1, 0]))
+
+
+def look_through(
+    levels: Sequence[Picture], photo: Photo, labels: Sequence[str], lens: Array, centre: Array, size: Size, sharp: float
+) -> View:
+    """The photo mapped by `lens`, with its point `centre` in the middle of a picture of `size`."""
+    zoom, shift = _zoom(lens), np.array(size) / 2 - lens @ centre
+    picture = warp(levels, lens, shift, size, sharp)
 
     marks = [mark for mark in photo.marks if mark.label in labels]
     source = np.array([mark.box for mark in marks], np.float32).reshape(-1, 4)

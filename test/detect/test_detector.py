@@ -8,7 +8,7 @@ from insulator_inspect import Detector
 from insulator_inspect.core.boxes import ious
 from insulator_inspect.core.errors import ImageError
 from insulator_inspect.detect.compare import agreement
-from insulator_inspect.detect.legibility import legible
+from insulator_inspect.detect.legibility import box_hindrance
 from insulator_inspect.flights.photos import read_photo
 from insulator_inspect.sim.pictures import flight_picture
 
@@ -66,9 +66,9 @@ def test_in_video_only_the_chosen_strings_are_examined(detector, scene):
 
 def test_a_string_too_small_or_blurred_is_not_assessed(scene):
     picture, _, string = scene
-    assert legible(picture, string)
-    assert not legible(cv2.GaussianBlur(picture, None, 8), string)
-    assert not legible(cv2.resize(picture, None, fx=0.15, fy=0.15), string * 0.15)
+    assert box_hindrance(picture, string) == ""
+    assert box_hindrance(cv2.GaussianBlur(picture, None, 8), string) == "blurred"
+    assert box_hindrance(cv2.resize(picture, None, fx=0.15, fy=0.15), string * 0.15) == "small"
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 5000), (720, 1280)])

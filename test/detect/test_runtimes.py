@@ -11,6 +11,7 @@ import pytest
 from insulator_inspect import Detector
 from insulator_inspect.core.errors import ModelError
 from insulator_inspect.detect.model import Model
+from insulator_inspect.detect.runtimes import candidates
 from insulator_inspect.detect.runtimes import onnx as ort_runtime
 from insulator_inspect.detect.windows import close_look, whole
 
@@ -58,7 +59,7 @@ def test_flying_loads_no_pytorch_and_no_usage_reporting():
 def test_an_engine_is_cached_by_model_and_gpu(tmp_path):
     model = Model.open("default")
     caches = {ort_runtime.engine_cache(model.file(role), gpu) for role in model.card.parts for gpu in ("Orin", "H100")}
-    assert len(caches) == 4
+    assert len(caches) == 6
 
 
 def test_a_cached_engine_that_does_not_load_is_built_again(tmp_path, monkeypatch):
@@ -92,3 +93,9 @@ def test_the_gpu_cuts_a_window_as_the_cpu_does(window):
     expected = window.cut(picture)
     cut(torch.from_numpy(picture), window, canvas := torch.empty(expected.shape))
     assert np.abs(canvas.numpy() - expected).max() < 2
+
+
+@pytest.mark.parametrize(("machine", "first"), [("x86_64", "openvino"), ("aarch64", "onnxruntime")])
+def test_openvino_is_not_preferred_on_arm(monkeypatch, machine, first):
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    assert candidates(device="cpu")[0] == (first, "cpu")

@@ -7,19 +7,19 @@ import numpy as np
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.training.datasets import Mark, Photo
 from insulator_inspect.training.library import Library
-from insulator_inspect.training.mining import DECOY, decoys, with_decoys
+from insulator_inspect.training.mining import DECOY, FALSE_STRING, decoys, with_decoys
 from insulator_inspect.training.samplers import CloseUps
 
 MARKS = (Mark("insulator", (0, 40, 2000, 100)), Mark("broken", (100, 50, 130, 90)))
 
 
-def test_only_a_defect_clear_of_every_label_is_a_decoy(tmp_path):
+def test_only_a_box_clear_of_every_label_is_a_decoy(tmp_path):
     photo = Photo(tmp_path, MARKS, labelled=frozenset({"insulator", "broken", "flashover"}))
     found = Detections.of(
         [(0, 0, 90, 30), (120, 50, 160, 90), (300, 50, 330, 90), (400, 50, 430, 90)],
         ["insulator", "flashover", "broken", "missing_disc"],
     )
-    assert decoys(photo, found) == [Mark(DECOY, (300, 50, 330, 90))]
+    assert decoys(photo, found) == [Mark(DECOY, (300, 50, 330, 90)), Mark(FALSE_STRING, (0, 0, 90, 30))]
 
 
 def test_a_resumed_run_mines_only_the_photos_that_are_new(tmp_path):

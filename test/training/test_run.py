@@ -40,7 +40,7 @@ def photos(tmp_path_factory):
 
 def tiny(steps, **changes):
     sizes = [{"video_side": 96, "still_sides": (96,)}, {"look_canvases": ((192, 64),)}]
-    stages = zip(RECIPES["default"].stages, sizes, strict=True)
+    stages = zip(RECIPES["default"].stages, [*sizes, {}], strict=True)
     changes = {"side": 96, "batch": 4, "steps": steps, "colour": lambda pictures: pictures} | changes
     return Recipe(tuple(replace(stage, sizes=size, **changes) for stage, size in stages), start="default")
 

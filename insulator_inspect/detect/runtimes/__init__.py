@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from insulator_inspect.core.errors import ModelError
-from insulator_inspect.detect.runtimes.base import Runtime, first_line, gpu_index
+from insulator_inspect.detect.runtimes.base import Runtime, first_line, gpu_index, on_arm
 
 if TYPE_CHECKING:
     from insulator_inspect.detect.model import Model
@@ -34,7 +34,8 @@ def candidates(backend: str = "auto", device: str = "auto") -> list[tuple[str, s
     if backend not in ("auto", *_CLASSES):
         raise ModelError(f"backend must be auto or one of {', '.join(_CLASSES)}, not {backend!r}")
     devices = [device] if device != "auto" else ["cuda", "cpu"] if backend == "tensorrt" or _has_gpu() else ["cpu"]
-    pairs = [(name, on) for on in devices for name in _FASTEST_FIRST[on.split(":")[0]] if backend in ("auto", name)]
+    order = _FASTEST_FIRST | ({"cpu": ("onnxruntime", "openvino", "torch")} if on_arm() else {})
+    pairs = [(name, on) for on in devices for name in order[on.split(":")[0]] if backend in ("auto", name)]
     if not pairs:
         raise ModelError(f"{backend} does not run on {device}")
     return pairs

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import platform
 import re
 from abc import ABC, abstractmethod
 from typing import Any
 
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.errors import ModelError
+from insulator_inspect.detect.strips import Strip
 from insulator_inspect.detect.windows import Window, halved
 
 
@@ -27,8 +29,12 @@ class Runtime(ABC):
         return levels
 
     @abstractmethod
-    def run(self, role: str, held: Any, window: Window) -> tuple[Array, Array]:
-        """One network's boxes (N x 4, in its input's pixels) and scores (N x labels) for a window."""
+    def run(self, role: str, held: Any, window: Window | Strip) -> tuple[Array, Array]:
+        """One network's boxes (N x 4, in its input's pixels) and scores (N x labels), or the reader's cells."""
+
+    def pixels(self, held: Any, strip: Strip) -> Picture:
+        """What the reader is shown."""
+        return strip.cut(*held)
 
 
 def gpu_index(device: str) -> int | None:
@@ -36,6 +42,11 @@ def gpu_index(device: str) -> int | None:
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
         raise ModelError(f"device must be auto, cpu or cuda[:N], not {device!r}")
     return int(device.partition(":")[2] or 0) if device.startswith("cuda") else None
+
+
+def on_arm() -> bool:
+    """There OpenVINO only simulates INT8, in floating point, which is slower than the plain model and less exact."""
+    return platform.machine().lower().startswith(("aarch", "arm"))
 
 
 def first_line(error: Exception) -> str:

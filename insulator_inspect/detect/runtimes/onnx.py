@@ -16,6 +16,7 @@ import onnxruntime as ort
 from insulator_inspect.core.arrays import Array, Picture
 from insulator_inspect.core.errors import ModelError
 from insulator_inspect.detect.runtimes.base import Runtime, gpu_index
+from insulator_inspect.detect.strips import STRIP_CANVASES, Strip
 from insulator_inspect.detect.windows import Window, scaled_canvases
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class OnnxRuntime(Runtime):
         # The exhaustive search for kernels would stall the flight at each new input size.
         return _session(model.file(role), 1, [(_CUDA, {"device_id": gpu, "cudnn_conv_algo_search": "HEURISTIC"})])
 
-    def run(self, role: str, held: list[Picture], window: Window) -> tuple[Array, Array]:
+    def run(self, role: str, held: list[Picture], window: Window | Strip) -> tuple[Array, Array]:
         boxes, scores = self._sessions[role].run(None, {"picture": window.cut(*held)[None]})
         return boxes[0], scores[0]
 
@@ -78,6 +79,8 @@ class TensorRt(OnnxRuntime):
         if role == "look":
             usual = scaled_canvases(card.look_canvases, card.look_scales[0])[-1]
             largest = scaled_canvases(card.look_canvases, max(card.look_scales)).max()
+        elif role == "reader":
+            usual, largest = STRIP_CANVASES[2], np.max(STRIP_CANVASES)
         else:
             usual, largest = (card.video_side, card.video_side // 64 * 32), max(card.video_side, *card.still_sides)
         cache = engine_cache(path, _gpu_name(gpu or 0))

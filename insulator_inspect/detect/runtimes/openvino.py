@@ -1,4 +1,4 @@
-"""OpenVINO on the CPU, in INT8 where the model has it."""
+"""OpenVINO on the CPU, in INT8 where the model has it and the processor runs it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from insulator_inspect.core.arrays import Array, Picture
-from insulator_inspect.detect.runtimes.base import Runtime
+from insulator_inspect.detect.runtimes.base import Runtime, on_arm
+from insulator_inspect.detect.strips import Strip
 from insulator_inspect.detect.windows import Size, Window
 
 if TYPE_CHECKING:
@@ -57,12 +58,12 @@ class OpenVino(Runtime):
         nothing = self._core.compile_model(openvino.Model([given], [given]), "CPU", {"INFERENCE_NUM_THREADS": 1})
         nothing([np.zeros(1, np.uint8)])
 
-    def run(self, role: str, held: list[Picture], window: Window) -> tuple[Array, Array]:
+    def run(self, role: str, held: list[Picture], window: Window | Strip) -> tuple[Array, Array]:
         variant, requests = self._variant(role, window.canvas), vars(self._requests).setdefault("by_variant", {})
         if variant not in requests:
             compiling = self._network(variant)
-            if "look" in self._model.card.parts:  # It will be needed next.
-                self._network(self._variant("look", window.canvas))
+            for other in self._model.card.parts.keys() - {"finder"}:  # They will be needed next.
+                self._network(self._variant(other, window.canvas))
             requests[variant] = compiling.result().create_infer_request()
         boxes, scores = requests[variant].infer([window.cut(*held)[None]], share_inputs=True).to_tuple()
         return boxes[0], scores[0]
@@ -79,7 +80,7 @@ class OpenVino(Runtime):
             return self._compiled[variant]
 
     def _read(self, role: str) -> Any:
-        return self._core.read_model(self._model.file(role, role in self._model.card.int8))
+        return self._core.read_model(self._model.file(role, role in self._model.card.int8 and not on_arm()))
 
     def _compile(self, role: str, canvas: Size | None, streams: int) -> Any:
         network = self._read_ahead.pop(role, None) or self._read(role)

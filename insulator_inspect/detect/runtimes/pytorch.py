@@ -13,9 +13,11 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from insulator_inspect.core.arrays import Array, Picture
+from insulator_inspect.core.cells import MEASURES
 from insulator_inspect.core.errors import ModelError
 from insulator_inspect.detect.runtimes.base import Runtime, gpu_index
-from insulator_inspect.detect.windows import GREY, Window
+from insulator_inspect.detect.strips import Strip
+from insulator_inspect.detect.windows import GREY, Window, halvings_for
 from insulator_inspect.networks.base import Deployed
 from insulator_inspect.networks.weights import load_network
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from insulator_inspect.detect.model import Model
 
 _BEST_CELLS = 1024
-"""Only these leave the GPU."""
+"""Only these boxes leave the GPU."""
 
 
 def torch_device(device: str) -> torch.device:
@@ -65,16 +67,24 @@ class PyTorch(Runtime):
             return torch.from_numpy(np.ascontiguousarray(picture)).to(self._device)
 
     @torch.inference_mode()
-    def run(self, role: str, held: Any, window: Window) -> tuple[Array, Array]:
+    def run(self, role: str, held: Any, window: Window | Strip) -> tuple[Array, Array]:
         if not self._on_gpu:
             boxes, scores = self._networks[role](torch.from_numpy(window.cut(*held))[None])
             return boxes[0].numpy(), scores[0].numpy()
         with torch.cuda.device(self._device):
-            graph = self._graph(role, window.canvas[:: -1 if window.transposed else 1])
-            cut(held, window, graph.input[0])
+            if isinstance(window, Strip):
+                graph = self._graph(role, window.canvas)
+                graph.input[0] = cut_strip(held, window)
+            else:
+                graph = self._graph(role, window.canvas[:: -1 if window.transposed else 1])
+                cut(held, window, graph.input[0])
             graph.graph.replay()
             cells = graph.output.cpu().numpy()
-        return cells[:, :4], cells[:, 4:]
+        measures = len(MEASURES) if role == "reader" else 4
+        return cells[:, :measures], cells[:, measures:]
+
+    def pixels(self, held: Any, strip: Strip) -> Picture:
+        return cut_strip(held, strip).round().byte().cpu().numpy() if self._on_gpu else super().pixels(held, strip)
 
     def _graph(self, role: str, size: tuple[int, ...]) -> _Graph:
         if (role, size) not in self._graphs:
@@ -82,8 +92,11 @@ class PyTorch(Runtime):
 
             def best_cells() -> Tensor:
                 boxes, scores = self._networks[role](canvas)
+                cells = torch.cat([boxes[0], scores[0]], 1)
+                if role == "reader":
+                    return cells
                 best = scores[0].amax(1).topk(min(_BEST_CELLS, scores.shape[1]), sorted=False).indices
-                return torch.cat([boxes[0], scores[0]], 1)[best]
+                return cells[best]
 
             best_cells()  # Libraries load and choose their kernels on first use, which a graph cannot record.
             graph = torch.cuda.CUDAGraph()
@@ -105,6 +118,24 @@ def cut(picture: Tensor, window: Window, canvas: Tensor) -> None:
     if window.content != window.canvas:
         canvas.fill_(GREY)
     (canvas.transpose(0, 1) if window.transposed else canvas)[:height, :width] = view[0].permute(1, 2, 0)
+
+
+def cut_strip(picture: Tensor, strip: Strip) -> Tensor:
+    """`Strip.cut` for a picture on any device."""
+    step, (width, height) = 2 ** halvings_for(strip.zoom), strip.canvas
+    (x0, y0), (x1, y1) = strip.region(step).tolist()
+    view = picture[None, y0:y1, x0:x1].permute(0, 3, 1, 2).float() - GREY
+    if min(view.shape[2:]) < step:
+        return torch.full((height, width, 3), float(GREY), device=picture.device)
+    view = nn.functional.avg_pool2d(view, step)
+    # PyTorch's coordinates run from -1 to 1 across each picture.
+    half, matrix = np.array(view.shape[:1:-1])[:, None] * step / 2, strip.source_from_canvas
+    matrix = np.column_stack(
+        [matrix[:, :2] * (width / 2, height / 2), np.subtract(strip.centre, (x0, y0)) - half[:, 0]]
+    )
+    theta = torch.tensor(matrix / half, dtype=torch.float, device=picture.device)[None]
+    grid = nn.functional.affine_grid(theta, [1, 3, height, width], align_corners=False)
+    return nn.functional.grid_sample(view, grid, align_corners=False)[0].permute(1, 2, 0) + GREY
 
 
 def _fold_norms(network: nn.Module) -> None:

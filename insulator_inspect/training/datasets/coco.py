@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from insulator_inspect.core.chains import Chain
 from insulator_inspect.core.errors import TrainingError
 from insulator_inspect.training.datasets.photo import Mark, Photo
 
@@ -22,7 +24,7 @@ def read_coco(path: Path) -> list[Photo]:
             mark = Mark.parse(
                 names[note["category_id"]], (x, y, x + width, y + height), where, bool(note.get("iscrowd"))
             )
-            marks[note["image_id"]].append(mark)
+            marks[note["image_id"]].append(replace(mark, chains=tuple(map(Chain.from_label, note.get("chains", ())))))
         where = f"{path}, images"
         return [
             Photo(
@@ -66,6 +68,7 @@ def to_coco(photos: Sequence[Photo], labels: Sequence[str]) -> dict[str, list[di
                 "area": box[2] * box[3],
                 "iscrowd": int(mark.crowd),
             }
+            | ({"chains": [chain.to_label() for chain in mark.chains]} if mark.chains else {})
             for number, (image, mark) in enumerate(marks, 1)
         ],
     }

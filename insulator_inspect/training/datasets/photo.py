@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from insulator_inspect.core.arrays import Array
+from insulator_inspect.core.chains import Chain
 from insulator_inspect.core.errors import TrainingError
 
 
@@ -20,6 +21,8 @@ class Mark:
     box: tuple[float, float, float, float]
     crowd: bool = False
     """Neither a hit nor a miss."""
+    chains: tuple[Chain, ...] = ()
+    """For a string, those of its discs that are labelled."""
 
     @classmethod
     def parse(cls, label: str, corners: Sequence[float], where: str, crowd: bool = False) -> Mark:
