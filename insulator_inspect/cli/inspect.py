@@ -66,6 +66,8 @@ def _summary(contents: Contents) -> list[str]:
     lines = [f"Frames:   {summary.frames}" + (f", and {summary.skipped} skipped" if summary.skipped else "")]
     lines += [f"          {source}: {reason}" for source, reason in summary.skipped_examples]
     lines.append(f"Strings:  {_tally([string['condition'] for string in strings], STRING_STATES)}")
+    if reasons := sum(contents.hindrances.values(), Counter[str]()):
+        lines.append("          not assessed: " + ", ".join(f"{n} {reason}" for reason, n in reasons.most_common()))
     lines.append(f"Findings: {_tally([string['severity'] for string in strings if string['defects']], severities)}")
     if methods := [string["located_by"] for string in strings]:
         lines.append("Located:  " + ", ".join(f"{n} by {method}" for method, n in Counter(methods).most_common()))

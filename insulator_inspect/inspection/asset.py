@@ -115,6 +115,7 @@ class Asset:
             "status": "active",
             "merged_into": None,
             "condition": verdict.condition,
+            "hindrance": verdict.hindrance or None,
             "defects": list(verdict.defects),
             "defect_counts": verdict.defects,
             "score": round(verdict.score, 3),

@@ -78,7 +78,7 @@ class Photographer:
 
     def _context(self, full_size: bool) -> Exposure:
         if full_size not in self._contexts:
-            image, boxes = self._shot.frame.image, self._shot.found.records()
+            image, boxes = self._shot.frame.image, self._shot.found.records(discs=False)
             if not full_size and (scale := SMALL_CONTEXT_PX / max(image.shape[:2])) < 1:
                 size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
                 if scale < 0.3:  # Two steps alias little, in a quarter of the time of INTER_AREA.

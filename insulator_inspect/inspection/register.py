@@ -212,7 +212,7 @@ def _is_negligible(sighting: Sighting) -> bool:
     first_ns, last_ns = sighting.span_ns
     fleeting = sighting.views < FLEETING_VIEWS or (sighting.blank and last_ns - first_ns < GLIMPSE_NS)
     fleeting |= bool(sighting.brief and sighting.place and sighting.place.method == "size")
-    return sighting.sliver or (fleeting and not sighting.sparse)
+    return sighting.sliver or sighting.mistaken or (fleeting and not sighting.sparse)
 
 
 def _is_ghost(sighting: Sighting, defects: Collection[str], match: identity.Match) -> bool:

@@ -54,6 +54,10 @@ class Reviewed:
         return bool(self.properties["condition"] == "flagged")
 
     @property
+    def unassessed(self) -> bool:
+        return bool(self.properties["condition"] == "not_assessed")
+
+    @property
     def judged_evidence(self) -> dict[str, Any] | None:
         """The pictures on which the verdict was given, even if better ones came later."""
         if self.state == "rejected":

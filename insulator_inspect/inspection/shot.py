@@ -9,6 +9,7 @@ import numpy as np
 from insulator_inspect.core.boxes import areas, intersections
 from insulator_inspect.core.detections import Detections
 from insulator_inspect.core.frame import Frame
+from insulator_inspect.inspection.discs import DiscRow
 from insulator_inspect.inspection.looks import CONFIRMING, Look
 from insulator_inspect.inspection.timeline import Tick
 from insulator_inspect.inspection.tracker import EDGE
@@ -67,5 +68,10 @@ class Shot:
         for label, score in zip(defects.labels, defects.scores.tolist(), strict=True):
             scores.setdefault(label, []).append(score)
         strong = self.sparse and defects.scores.max(initial=0) >= strong_score
-        assessed = bool(self.found.assessed[self.rows[index]]) and not (self.cut[index] or self.is_crossed(index))
-        return Look(self.tick.ns, self.details[index], assessed, scores, CONFIRMING if strong else 1)
+        reading, crossed = self.found.readings[self.rows[index]], self.is_crossed(index)
+        # Where discs were read, they tell better than the box whether the string ends within the picture.
+        cut = self.cut[index] and not (reading and reading.chains)
+        hindrance = (reading and reading.hindrance) or ("cut" if cut else "covered" if crossed else "")
+        assessed = bool(self.found.assessed[self.rows[index]]) and not hindrance
+        weight, discs = CONFIRMING if strong else 1, None if crossed else DiscRow.of(reading)
+        return Look(self.tick.ns, self.details[index], assessed, scores, weight, hindrance=hindrance, discs=discs)

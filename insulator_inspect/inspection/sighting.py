@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from insulator_inspect.core.arrays import Array
+from insulator_inspect.core.chains import NO_STRING
 from insulator_inspect.geo.locator import locate
 from insulator_inspect.geo.place import Length, Place
 from insulator_inspect.geo.rays import from_rows, to_rows
+from insulator_inspect.inspection.discs import DiscRow
 from insulator_inspect.inspection.evidence import Evidence
 from insulator_inspect.inspection.looks import Look, judge
 from insulator_inspect.inspection.timeline import Reel, Tick
@@ -121,6 +123,11 @@ class Sighting:
         return any(look.defects for look in self.looks)
 
     @property
+    def mistaken(self) -> bool:
+        """Whether every close look found that its box holds no string."""
+        return bool(self.looks) and all(look.hindrance == NO_STRING for look in self.looks)
+
+    @property
     def sliver(self) -> bool:
         """Whether it was never more than a harmless bit of something at the picture's edge."""
         return not self.suspect and all(
@@ -176,7 +183,7 @@ class Sighting:
             "sparse": self.sparse,
             "views": self.views,
             "trail": list(self.trail),
-            "looks": [vars(look) for look in self.looks],
+            "looks": [vars(look) | {"discs": look.discs and vars(look.discs)} for look in self.looks],
             "evidence": [[shown.quality, shown.properties] for shown in self.evidence if not shown.exposures],
             "rays": {datum: np.array(rows).tolist() for datum, rows in self.rays.items()},
             "scenes": [scene.hex() for scene in self.scenes],
@@ -189,7 +196,9 @@ class Sighting:
             "reel": Reel(**state["reel"]),
             "length": Length(*state["length"]),
             "scenes": tuple(map(bytes.fromhex, state["scenes"])),
-            "looks": [Look(**look) for look in state["looks"]],
+            "looks": [
+                Look(**look | {"discs": look.get("discs") and DiscRow(**look["discs"])}) for look in state["looks"]
+            ],
             "evidence": [Evidence(*shown) for shown in state["evidence"]],
             "rays": {datum: list(np.array(rows)) for datum, rows in state["rays"].items()},
         }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from insulator_inspect.inspection.decisions import Review
 from insulator_inspect.inspection.reviewed import Reviewed
 from insulator_inspect.inspection.severity import SEVERITIES
 from insulator_inspect.inspection.store import Summary, TowerCoverage
+from insulator_inspect.report.wording import hindrance_text
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,15 @@ class Contents:
             return tower is None, natural_key(tower or ""), tower, urgency(finding), finding.id
 
         return sorted((string for string in self.strings if string.flagged), key=order)
+
+    @cached_property
+    def hindrances(self) -> dict[str | None, Counter[str]]:
+        """By tower, with no tower last: how many strings were not assessed for each reason."""
+        towers: dict[str | None, Counter[str]] = defaultdict(Counter)
+        for string in self.strings:
+            if string.unassessed:
+                towers[string.properties["tower"]][hindrance_text(string.properties)] += 1
+        return {name: towers[name] for name in sorted(towers, key=lambda name: (not name, natural_key(name or "")))}
 
 
 def urgency(finding: Reviewed) -> int:

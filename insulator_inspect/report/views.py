@@ -23,7 +23,7 @@ def summary_view(string: Reviewed) -> dict[str, Any]:
         "state": string.state if properties["defects"] else "sound" if string.state == "rejected" else "unflagged",
         "severity": properties["severity"],
         "defects": properties["defects"],
-        "text": text or ("nothing found" if string.properties["condition"] == "healthy" else "seen too poorly"),
+        "text": text or (wording.hindrance_text(string.properties) if string.unassessed else "nothing found"),
         "score": properties["score"],
         "time": properties["time"],
         "position": position(string),

@@ -6,6 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from insulator_inspect.core.chains import HINDRANCES
+
 SEVERITY_COLOURS = {"critical": "#8c1230", "high": "#d9480f", "medium": "#b07800", "low": "#2b6cb0"}
 
 COVERAGE = {
@@ -34,6 +36,11 @@ def defects_text(counts: Mapping[str, int]) -> str:
 
 def label_text(label: str) -> str:
     return label.replace("_", " ")
+
+
+def hindrance_text(properties: Mapping[str, Any]) -> str:
+    """Why a string was not assessed."""
+    return HINDRANCES.get(properties.get("hindrance") or "", "seen too poorly")
 
 
 def location_text(properties: Mapping[str, Any]) -> str:

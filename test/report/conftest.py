@@ -92,7 +92,7 @@ def line(node):
     node.string("chip", "broken", latitude=38.00004)
     node.string("lost", "flashover", tower=None, latitude=None)
     node.string("sound", tower="T2", latitude=38.001)
-    node.string("blurred", tower="T3", latitude=38.002, condition="not_assessed")
+    node.string("blurred", tower="T3", latitude=38.002, condition="not_assessed", hindrance="blurred")
     return node
 
 

@@ -145,3 +145,8 @@ def test_an_inspection_with_nothing_in_it_gets_all_four_files(node, capsys):
 def test_a_folder_that_is_no_inspection_is_named(tmp_path, capsys, command):
     assert main([command, str(tmp_path)]) == 1
     assert f"{tmp_path} is not an inspection folder" in capsys.readouterr().err
+
+
+def test_the_report_says_why_a_string_was_not_assessed(line):
+    page = write_outputs(line.folder).read_text("utf-8")
+    assert re.search(r"Not assessed.*<td>T3</td>\s*<td>1</td>\s*<td>1 blurred</td>", page, re.DOTALL)
