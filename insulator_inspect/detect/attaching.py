@@ -15,6 +15,7 @@ from insulator_inspect.detect.merging import owners
 
 _SAME_GAP_IOU = 0.3
 _SAME_DISCS = 0.8
+_STUB_MARGIN = 0.15
 
 
 def attach(
@@ -31,10 +32,11 @@ def attach(
     claimants = np.flatnonzero(examined[:-1] | (rivals & ~np.isin(np.arange(len(found)), list(readings))))
     parents = np.append(claimants, -1)[owners(boxed.boxes, found.boxes[claimants])]
     boxed, parents = boxed[examined[parents]], parents[examined[parents]]
-    for row, box, label in zip(parents.tolist(), boxed.boxes, boxed.labels, strict=True):
-        readings[row] = _marked(
-            readings[row], box, label, over=(SOUND, HIDDEN, GAP) if label == "broken" else (SOUND, HIDDEN)
-        )
+    for row, box, label, score in zip(parents.tolist(), boxed.boxes, boxed.labels, boxed.scores, strict=True):
+        # The stub of a porcelain disc looks bare, so `broken` replaces a gap that is not much surer.
+        rival = gaps[row].scores[geometry.intersections(gaps[row].boxes, box[None])[:, 0] > 0] if row in gaps else ()
+        is_stub = label == "broken" and score >= max(rival, default=0) - _STUB_MARGIN
+        readings[row] = _marked(readings[row], box, label, over=(SOUND, HIDDEN, GAP) if is_stub else (SOUND, HIDDEN))
 
     bare, bare_parents = _distinct(gaps, readings)
     parents = np.r_[bare_parents, parents]
@@ -67,7 +69,7 @@ def _distinct(gaps: Mapping[int, Detections], readings: dict[int, Reading]) -> t
     joined = Detections.join(list(gaps.values()))
     parents = np.array([row for row, part in gaps.items() for _ in range(len(part))], int)
     ranked = np.argsort(-joined.scores, kind="stable")
-    # The stub of a porcelain disc is `broken`, and has been marked so.
+    # Without those whose disc has since been marked `broken`.
     order = [index for index in ranked if _nearest(readings[parents[index]], joined.boxes[index], (GAP,), reach=0.9)]
     joined, parents = joined[np.array(order, int)], parents[order]
     same = (geometry.ious(joined.boxes, joined.boxes) > _SAME_GAP_IOU) & (parents[:, None] != parents)

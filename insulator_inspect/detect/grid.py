@@ -13,7 +13,7 @@ from insulator_inspect.core.arrays import Array
 from insulator_inspect.core.cells import SCORES, STRIDE
 from insulator_inspect.detect.strips import Strip, straightened
 
-ON_AXIS = 0.4
+_ON_AXIS = 0.4
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _SEEDS = 24
 _BUNDLE_DIAMETERS = 3.2
@@ -79,7 +79,7 @@ class Lie:
 
 def find_lie(grid: Grid, box: Array) -> Lie | None:
     """As in RANSAC, some cells each propose a line. The one whose followers best fill the box wins over neighbours."""
-    cells = np.flatnonzero(grid.scores["axis"] > ON_AXIS)
+    cells = np.flatnonzero(grid.scores["axis"] > _ON_AXIS)
     points = grid.strip.to_source(grid.centres(cells))
     inside = (np.abs(points - geometry.centres(box)) < 0.55 * geometry.sizes(box) + STRIDE / grid.strip.zoom / 2).all(1)
     if inside.sum() < 3:

@@ -95,10 +95,12 @@ class Quality(NamedTuple):
         return "noisy" if noisy else "blurred" if blurred else ""
 
 
-def judged(chains: Sequence[Chain], clear: bool, lie: Lie, quality: Quality, box: Array, size: Size) -> Reading:
+def judged(
+    chains: Sequence[Chain], clear: bool, covered: bool, lie: Lie, quality: Quality, box: Array, size: Size
+) -> Reading:
     """The chains, with every disc that could not have shown a gap hidden, and the first reason why.
 
-    `clear` is whether the reader made them out plainly.
+    `clear` is whether the reader made them out plainly, and `covered` whether its hidden discs lie behind something.
     """
     discs = [chain for chain in chains if chain.material != ROD]
     openness = min((np.median(chain.pitches_px / chain.diameters_px) for chain in discs), default=1)
@@ -113,7 +115,7 @@ def judged(chains: Sequence[Chain], clear: bool, lie: Lie, quality: Quality, box
     if any(cut):
         return Reading(hidden, "cut")
     if any(HIDDEN in chain.states for chain in hidden):
-        return Reading(hidden, "covered")
+        return Reading(hidden, "covered" if covered or any(short) else "unclear")
     # Twins have equal counts, and no chain runs beside them unread.
     places = np.vstack([chain.places for chain in chains])
     unread = np.abs(lie.points @ (1, 1j) - (places @ (1, 1j))[:, None]).min(0) > 0.55 * lie.diameter_px

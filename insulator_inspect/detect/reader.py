@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,12 +22,17 @@ from insulator_inspect.detect.slots import Slots
 from insulator_inspect.detect.strips import CAP_CANVAS, FINE_SURVEY_CANVASES, Strip, survey
 from insulator_inspect.detect.windows import Size
 
-_UNREAD_DIAMETER_PX = 9
+_UNREAD_DIAMETER_PX = 11
 """Narrower discs are not read at all."""
-_SUSPECT = 0.28
+_SUSPECT = 0.22
 """A place that looks this much like a bare cap gets second opinions."""
+_SURE_GAP = 0.65
+_SPOILT_PRIOR = -0.12
+"""Added to each cap's score in a view that is too dark, bright, noisy or blurred, where chance makes caps."""
 _MOST_SUSPECTS = 6
-_SECOND_ZOOM = 1.2
+_CAP_MIDDLE = np.array([CAP_CANVAS]) / 2
+STILL_CAP_ZOOMS, VIDEO_CAP_ZOOMS = (1.2, 1.35, 1.05), (1.2,)
+"""For each further view of a suspect. In video, later frames are views too."""
 _MOST_STRIPS = 3
 _SURE_ROD, _SURE_GLASS, _SURE_PRESENCE = 0.8, 0.7, 0.9
 _CLEAR = 0.55
@@ -52,6 +58,7 @@ class Reader:
     gap_score: float
     gap_column: int
     """Among the close look's scores."""
+    cap_zooms: Sequence[float]
 
     def confirms(self, box: Array) -> bool:
         """Whether a survey alone shows plainly that a doubtful box holds a string."""
@@ -80,14 +87,16 @@ class Reader:
             corners = grid.strip.to_canvas(box[[0, 1, 2, 1, 0, 3, 2, 3]].reshape(4, 2))
             return Read(Reading(hindrance=Quality.of(pixels, corners, 0).exposure or "unclear"))
 
+        quality = Quality.of(pixels, grid.centres(lie.cells), lie.diameter_px * grid.strip.zoom)
         rod, glass = (float(grid.scores[kind][lie.cells].mean()) for kind in ("rod", "glass"))
         if rod > 0.5 and not any(row.clarity > _CLEAR and row.count > 3 for row in rows):
             chains, gaps, clear = _rod(grid, lie), Detections.of(), rod > _SURE_ROD
+            covered = True
         else:
-            chains, gaps = self._chains(grid.strip, lie, rows, "glass" if glass > _SURE_GLASS else "porcelain")
+            chains, gaps = self._chains(grid.strip, lie, rows, "glass" if glass > _SURE_GLASS else "porcelain", quality)
             clear = all(row.clarity > _CLEAR for row in rows) and not len(beyond)
-        quality = Quality.of(pixels, grid.centres(lie.cells), lie.diameter_px * grid.strip.zoom)
-        reading = judged(chains, clear, lie, quality, box, self.size)
+            covered = any(row.is_covered for row in rows)
+        reading = judged(chains, clear, covered, lie, quality, box, self.size)
         return Read(reading, lie.presence, lie.diameter_px, gaps)
 
     def _runs_off(self, strip: Strip, rows: list[Slots]) -> Array:
@@ -104,14 +113,16 @@ class Reader:
     def _grid(self, strip: Strip) -> Grid:
         return Grid(strip, *self.runtime.run("reader", self.held, strip))
 
-    def _chains(self, strip: Strip, lie: Lie, rows: list[Slots], material: str) -> tuple[list[Chain], Detections]:
+    def _chains(
+        self, strip: Strip, lie: Lie, rows: list[Slots], material: str, quality: Quality
+    ) -> tuple[list[Chain], Detections]:
         if lie.diameter_px < LEAST_DIAMETER_PX:
             for row in rows:
                 row.bare[:] = 0  # Too few pixels to tell a cap from a disc.
-        self._weigh_caps(strip, rows)
+        self._weigh_caps(strip, rows, _SPOILT_PRIOR if quality.exposure or quality.definition else 0)
         chains, gaps = [], []
         for row in rows:
-            span, states = row.states(self.gap_score)
+            span, states = row.states(max(self.gap_score, _SUSPECT))
             places, diameters = strip.to_source(row.places[span]), row.diameters[span] / strip.zoom
             chain = Chain(places, diameters, tuple(states), material)
             chains += [chain, chain.behind()] if row.doubled else [chain]
@@ -119,27 +130,32 @@ class Reader:
                 gaps.append(Detections.of(geometry.clip(chain.gap_box(index), *self.size), GAP, row.bare[span][index]))
         return chains, Detections.join(gaps)
 
-    def _weigh_caps(self, strip: Strip, rows: list[Slots]) -> None:
-        """Average each suspect's score with those that err otherwise: of a view upside down, and of the close look."""
+    def _weigh_caps(self, strip: Strip, rows: list[Slots], view_prior: float) -> None:
+        """Average each suspect's score with those that err otherwise: of other views, and of the close look."""
         suspects, whole = [], [row for row in rows if self._in_picture(strip, row.next_places).all()]
         for row in whole:
             row.catch_up(whole)
         for row in rows:
-            priors = row.priors(whole if row in whole else [])
+            priors = row.priors(whole if row in whole else []) + view_prior
             row.bare[:] = (row.bare + priors).clip(0, 1) * (row.bare > 0)
             near = range(row.first - 2, row.last + 3)
             suspects += [(row.bare[index], priors[index], row, index) for index in near if row.bare[index] > _SUSPECT]
         for first, prior, row, index in sorted(suspects, key=lambda suspect: -suspect[0])[:_MOST_SUSPECTS]:
             x, y = strip.to_source(row.places[index]).tolist()
-            zoom = strip.zoom * _SECOND_ZOOM * USUAL_DIAMETER_PX / float(row.diameters[index])
-            grid = self._grid(view := Strip((x, y), strip.angle_rad + math.pi, zoom, CAP_CANVAS))
-            middle = np.array([CAP_CANVAS]) / 2
-            opinions = [first - prior, grid.highest("bare")[grid.cells_at(middle)[0]]]
-            if row.first < index < row.last:  # The close look is blind to a gap at an end.
-                boxes, scores = self.runtime.run("look", self.held, view)
-                here = (np.abs(geometry.centres(boxes) - middle) < 0.45 * USUAL_DIAMETER_PX * _SECOND_ZOOM).all(1)
-                opinions.append(scores[here, self.gap_column].max(initial=0))
-            row.bare[index] = np.clip(sum(opinions) / len(opinions) + prior, 0, 1)
+            zoom, opinions = strip.zoom * USUAL_DIAMETER_PX / float(row.diameters[index]), [first - prior]
+            for turns, factor in enumerate(self.cap_zooms, 1):
+                grid = self._grid(view := Strip((x, y), strip.angle_rad + turns * math.pi, zoom * factor, CAP_CANVAS))
+                opinions.append(grid.highest("bare")[grid.cells_at(_CAP_MIDDLE)[0]])
+                if turns == 1 and row.first < index < row.last:  # The close look is blind to a gap at an end.
+                    opinions.append(self._boxed_gap(view))
+                row.bare[index] = np.clip(sum(opinions) / len(opinions) + prior, 0, 1)
+                if not _SUSPECT < row.bare[index] < _SURE_GAP:
+                    break
+
+    def _boxed_gap(self, view: Strip) -> float:
+        boxes, scores = self.runtime.run("look", self.held, view)
+        here = (np.abs(geometry.centres(boxes) - _CAP_MIDDLE) < 0.55 * USUAL_DIAMETER_PX).all(1)
+        return float(scores[here, self.gap_column].max(initial=0))
 
 
 def _suits(strip: Strip, lie: Lie, box: Array) -> bool:

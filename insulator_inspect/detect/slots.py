@@ -9,9 +9,9 @@ import numpy as np
 
 from insulator_inspect.core.arrays import Array
 from insulator_inspect.core.chains import GAP, HIDDEN, SOUND
-from insulator_inspect.detect.grid import ON_AXIS, Grid
+from insulator_inspect.detect.grid import Grid
 
-DOUBT = 0.33
+DOUBT = 0.29
 """From this score a cap may be bare, so its disc is not sound."""
 _SHELL = 0.42
 """The heat of a disc that marks a chain's end. Fittings reach less."""
@@ -19,8 +19,11 @@ _FAINT, _PLAIN = 0.25, 0.62
 _WELL_READ = 0.72
 MISCOUNT_EVERY = 25
 """On a chain of so many discs, one more or less than its twin is likelier a slip than a loss."""
+_COVERED = 0.3
+_PERHAPS_AXIS = 0.2
+"""Behind steel an axis can only be guessed at."""
 _SPARE = 3
-_END_PRIOR, _EQUAL_TWIN_PRIOR, _SHORT_TWIN_PRIOR = -0.06, -0.2, 0.1
+_END_PRIOR, _EQUAL_TWIN_PRIOR, _SHORT_TWIN_PRIOR = -0.13, -0.22, 0.08
 """Added to the score of a cap beyond the last shell: on its own, beside a twin of as many discs, and of more."""
 
 
@@ -61,8 +64,8 @@ class Slots:
             np.convolve(diameters, np.full(5, 0.2), "valid"),
             grid.highest("disc")[cells],
             bare,
-            grid.scores["hidden"][cells] > 0.5,
-            grid.scores["axis"][cells] > ON_AXIS,
+            grid.scores["hidden"][cells] > _COVERED,
+            grid.scores["axis"][cells] > _PERHAPS_AXIS,
             bool(doubled),
             _SPARE,
             len(places) - _SPARE - 1,
@@ -76,6 +79,10 @@ class Slots:
     def clarity(self) -> float:
         """How plainly its discs show, from 0 to 1."""
         return float(self.disc[self.first : self.last + 1].mean())
+
+    @property
+    def is_covered(self) -> bool:
+        return self.doubled or bool((self.covered & self.on_axis)[self.first - 1 : self.last + 2].any())
 
     @property
     def next_places(self) -> Array:

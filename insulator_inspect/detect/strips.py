@@ -29,8 +29,8 @@ READER_CANVASES = tuple(dict.fromkeys((*SURVEY_CANVASES, CAP_CANVAS, *STRIP_CANV
 
 _MAX_ZOOM = 2.5
 """Enlarging further shows the network nothing new."""
-_LEAST_SHARE = 0.85
-"""Of the usual diameter: a string is shrunk this far before it gets a larger canvas."""
+_LEAST_SHARES = np.interp([w * h for w, h in STRIP_CANVASES], (20_000, 40_000), (0.85, 0.7))
+"""Of the usual diameter: how far a string is shrunk to fit each canvas. The large ones are dear."""
 
 
 @dataclass(frozen=True)
@@ -95,5 +95,5 @@ def straightened(centre: Array, angle_rad: float, size_px: Array, diameter_px: f
     """A stretch of `size_px`, along and across, on the smallest canvas that shows its discs at about the usual size."""
     usual, canvases = min(USUAL_DIAMETER_PX / diameter_px, _MAX_ZOOM), np.array(STRIP_CANVASES)
     zooms = np.minimum((canvases / size_px).min(1), usual)
-    choice = int(np.where(zooms >= min(_LEAST_SHARE * usual, zooms.max()), canvases.prod(1), np.inf).argmin())
+    choice = int(np.where(zooms >= np.minimum(_LEAST_SHARES * usual, zooms.max()), canvases.prod(1), np.inf).argmin())
     return Strip((float(centre[0]), float(centre[1])), angle_rad, float(zooms[choice]), STRIP_CANVASES[choice])

@@ -23,8 +23,8 @@ from insulator_inspect.training.mining import DECOY, FALSE_STRING
 from insulator_inspect.training.views import warp
 
 _HEIGHT = 64
-_SPLICES = {"spliced gap": 0.1, "spliced end": 0.08}
-_AIMS = {"gap": 0.27, "end": 0.14, "disc": 0.08, DECOY: 0.13, "survey": 0.14, FALSE_STRING: 0.07, "ground": 0.02}
+_SPLICES = {"spliced gap": 0.14, "spliced end": 0.1}
+_AIMS = {"gap": 0.24, "end": 0.17, "disc": 0.07, DECOY: 0.15, "survey": 0.1, FALSE_STRING: 0.04, "ground": 0.02}
 _AIMS |= _SPLICES
 _RENDERED_SHARES = {"gap": 0.66, DECOY: 0.1, FALSE_STRING: 0.2, "ground": 0.1}
 _RENDERED_SHARE = 0.42
@@ -120,7 +120,7 @@ class Strips:
         row = np.linalg.norm(discs.places - centre, axis=1).argmin()
         angle, strings = math.atan2(*discs.steps[row, ::-1]), photo.boxes(STRING)
         if aim != "survey" or not len(strings):
-            zoom = USUAL_DIAMETER_PX / discs.diameters_px[row] * math.exp(rng.normal(-0.04, 0.18))
+            zoom = USUAL_DIAMETER_PX / discs.diameters_px[row] * math.exp(rng.normal(0.06, 0.2))
             return centre, angle + rng.normal(0, 0.08), min(zoom, 3)
         string = strings[np.abs((centre - geometry.centres(strings)) / geometry.sizes(strings)).max(1).argmin()]
         # Real strings are often longer than a rendered picture, so their discs come out smaller.
