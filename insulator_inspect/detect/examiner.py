@@ -26,7 +26,7 @@ _SUSPECT_SCORE = 0.05
 """A still's string that shows this much of a defect is looked at again, larger."""
 _GLAZE_DIAMETER_PX = 26
 """Damage to a shell shows only on discs this wide, in the picture and to the look network."""
-_LEAST_PRESENCE, _SURE_SCORE = 0.5, 0.7
+_LEAST_PRESENCE, _SURE_SCORE = 0.65, 0.7
 
 
 def look_canvases(card: Card, scales: Sequence[float]) -> Array:
@@ -102,7 +102,8 @@ class Examiner:
             return () if hindrance == "small" else self._scales
         zoom = close_look(box, self._size, self._card.look_canvases, self._scales[0]).zoom
         near = read.diameter_px * min(zoom, 1) >= _GLAZE_DIAMETER_PX
-        return self._scales if near and chains[0].material == "porcelain" else ()
+        # From afar a broken disc reads as a gap, so the look has its say on those too.
+        return self._scales if (near or len(read.gaps)) and chains[0].material == "porcelain" else ()
 
     def _rivals(self, found: Detections) -> Array:
         """The strings that can own a defect: not a box too weak or small to examine."""

@@ -22,13 +22,13 @@ from insulator_inspect.detect.slots import Slots
 from insulator_inspect.detect.strips import CAP_CANVAS, FINE_SURVEY_CANVASES, Strip, survey
 from insulator_inspect.detect.windows import Size
 
-_UNREAD_DIAMETER_PX = 11
+_UNREAD_DIAMETER_PX = 10
 """Narrower discs are not read at all."""
 _SUSPECT = 0.22
 """A place that looks this much like a bare cap gets second opinions."""
 _SURE_GAP = 0.65
 _SPOILT_PRIOR = -0.12
-"""Added to each cap's score in a view that is too dark, bright, noisy or blurred, where chance makes caps."""
+"""Added to each cap's score in a view that is too small, dark, bright, noisy or blurred, where chance makes caps."""
 _MOST_SUSPECTS = 6
 _CAP_MIDDLE = np.array([CAP_CANVAS]) / 2
 STILL_CAP_ZOOMS, VIDEO_CAP_ZOOMS = (1.2, 1.35, 1.05), (1.2,)
@@ -116,10 +116,8 @@ class Reader:
     def _chains(
         self, strip: Strip, lie: Lie, rows: list[Slots], material: str, quality: Quality
     ) -> tuple[list[Chain], Detections]:
-        if lie.diameter_px < LEAST_DIAMETER_PX:
-            for row in rows:
-                row.bare[:] = 0  # Too few pixels to tell a cap from a disc.
-        self._weigh_caps(strip, rows, _SPOILT_PRIOR if quality.exposure or quality.definition else 0)
+        spoilt = lie.diameter_px < LEAST_DIAMETER_PX or quality.exposure or quality.definition
+        self._weigh_caps(strip, rows, _SPOILT_PRIOR if spoilt else 0)
         chains, gaps = [], []
         for row in rows:
             span, states = row.states(max(self.gap_score, _SUSPECT))

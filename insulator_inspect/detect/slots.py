@@ -11,7 +11,7 @@ from insulator_inspect.core.arrays import Array
 from insulator_inspect.core.chains import GAP, HIDDEN, SOUND
 from insulator_inspect.detect.grid import Grid
 
-DOUBT = 0.29
+DOUBT = 0.24
 """From this score a cap may be bare, so its disc is not sound."""
 _SHELL = 0.42
 """The heat of a disc that marks a chain's end. Fittings reach less."""
@@ -23,7 +23,7 @@ _COVERED = 0.3
 _PERHAPS_AXIS = 0.2
 """Behind steel an axis can only be guessed at."""
 _SPARE = 3
-_END_PRIOR, _EQUAL_TWIN_PRIOR, _SHORT_TWIN_PRIOR = -0.13, -0.22, 0.08
+_END_PRIOR, _EQUAL_TWIN_PRIOR, _SHORT_TWIN_PRIOR = -0.13, -0.22, 0.03
 """Added to the score of a cap beyond the last shell: on its own, beside a twin of as many discs, and of more."""
 
 
@@ -113,12 +113,15 @@ class Slots:
 
     def states(self, gap_score: float) -> tuple[slice, list[str]]:
         """The places that hold a disc, and the state of each. Beyond its shells a chain goes on while caps do."""
-        goes_on = (self.bare >= min(DOUBT, gap_score)) | (self.covered & self.on_axis) | (self.disc > _PLAIN)
+        goes_on = (self.bare >= gap_score) | (self.covered & self.on_axis) | (self.disc > _PLAIN)
         start, stop = self.first, self.last + 1
         while start > 0 and goes_on[start - 1]:
             start -= 1
         while stop < len(goes_on) and goes_on[stop]:
             stop += 1
         sound = (self.disc >= _FAINT) & (self.bare < DOUBT) & ~self.covered
+        # A doubtful cap beyond an end is more likely a coupling, so it is not counted, but it leaves that end unproven.
+        sound[start] &= start == 0 or self.bare[start - 1] < DOUBT
+        sound[stop - 1] &= stop == len(sound) or self.bare[stop] < DOUBT
         states = np.where(self.bare >= gap_score, GAP, np.where(sound, SOUND, HIDDEN))
         return slice(start, stop), states[start:stop].tolist()

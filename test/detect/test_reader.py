@@ -27,7 +27,7 @@ def detector():
     return Detector(device="cpu")
 
 
-def painted(gaps=(), turn_deg=20, tilt_deg=12, material="glass", offsets_m=(0,)):
+def painted(gaps=(), turn_deg=20, tilt_deg=12, material="glass", offsets_m=(0,), sockets=False):
     """Parallel strings on dark ground, with the gaps in the first: the picture, their box and their views."""
     rng, turn, tilt = np.random.default_rng(3), np.radians(turn_deg), np.radians(tilt_deg)
     camera, disc = Camera(800, 800, 3200, np.zeros(3), np.eye(3)), random_disc(rng, material)
@@ -39,8 +39,9 @@ def painted(gaps=(), turn_deg=20, tilt_deg=12, material="glass", offsets_m=(0,))
         centre, half = np.array([-np.sin(turn) * offset, np.cos(turn) * offset, 20]), axis * DISCS * disc.pitch * 0.14
         view = StringView(String(disc, 0.28, hanging(centre - half, centre + half, np.zeros(3), DISCS)), camera)
         for end, outward in zip(view.string.joints[[0, -1]], (-axis, axis), strict=True):
-            fittings, tip = couplings(rng, end[None], outward, 0.28, disc.metal)
-            Steel(np.vstack([fittings, bars(tip, tip + outward * 3, 0.03, disc.metal)]), camera, light).paint(picture)
+            fittings, _ = couplings(rng, end[None], outward, 0.28, disc.metal)
+            link = bars(end, end + outward * 3, 0.04, disc.metal)
+            Steel(np.vstack([link, fittings]) if sockets else link, camera, light).paint(picture)
         shader, bare = view.shader(disc, light, 90), () if views else gaps
         view.paint(
             picture, [shader.shade(disc, n, Damage("missing_disc") if n in bare else None) for n in range(DISCS)]
@@ -72,6 +73,13 @@ def test_a_shattered_disc_is_counted_and_numbered(detector, gap):
     string, defects = read(detector, *painted([gap])[:2])
     assert states(string["chains"][0]) == ["missing_disc" if n == gap else "sound" for n in range(DISCS)]
     assert defects == ["missing_disc"]
+
+
+@pytest.mark.parametrize("gap", [0, DISCS - 1])
+@pytest.mark.parametrize("turn_deg", [0, 45, 80])
+def test_an_end_gap_beside_couplings_like_caps_is_never_passed_as_sound(detector, gap, turn_deg):
+    string, defects = read(detector, *painted([gap], turn_deg, sockets=True)[:2])
+    assert defects == ["missing_disc"] or not string["assessed"]
 
 
 def test_twin_strings_have_a_chain_each(detector):
@@ -138,5 +146,5 @@ def test_a_model_without_a_reader_boxes_gaps_with_its_close_look(tmp_path):
 def test_the_ninth_of_twelve_discs_is_missing_on_a_real_tower(detector, shared):
     found = detector.detect(read_photo(shared / "field-files/tower-photos/DJI_0064.JPG"))
     chains = [states(chain) for string in found.records() for chain in string.get("chains", ())]
-    # Its tower end is on the right.
-    assert ["sound"] * 3 + ["missing_disc"] + ["sound"] * 8 in chains
+    # Its tower end is on the left.
+    assert ["sound"] * 8 + ["missing_disc"] + ["sound"] * 3 in chains
