@@ -38,6 +38,7 @@ def attach(
         is_stub = label == "broken" and score >= max(rival, default=0) - _STUB_MARGIN
         readings[row] = _marked(readings[row], box, label, over=(SOUND, HIDDEN, GAP) if is_stub else (SOUND, HIDDEN))
 
+    readings |= {row: _behind_others(row, readings) for row, reading in readings.items() if not reading.hindrance}
     bare, bare_parents = _distinct(gaps, readings)
     parents = np.r_[bare_parents, parents]
     joined = Detections.join([found, bare, boxed])
@@ -62,6 +63,21 @@ def without_false_strings(found: Detections) -> Detections:
             shared = np.linalg.norm(places[row][:, None] - places[other], axis=2).min(1) < reach
             kept[row] &= shared.mean() < _SAME_DISCS
     return found[kept]
+
+
+def _behind_others(row: int, readings: Mapping[int, Reading]) -> Reading:
+    """A chain that ends where another string's discs begin may go on behind them."""
+    reading = readings[row]
+    others = [chain for other, read in readings.items() if other != row for chain in read.chains]
+    chains = []
+    for chain in reading.chains:
+        beyond = chain.places[[0, -1]] + chain.steps[[0, -1]] * np.array([[-1], [1]])
+        heading, met = chain.steps[0] / chain.pitches_px[0], np.zeros(2, bool)
+        # One that runs the same way is a twin, or this very string in another box.
+        for other in (other for other in others if abs(other.steps[0] @ heading) < 0.95 * other.pitches_px[0]):
+            met |= (np.linalg.norm(beyond[:, None] - other.places, axis=2) < 0.6 * other.diameters_px).any(1)
+        chains.append(chain.hiding(np.array([0, len(chain) - 1])[met].tolist()))
+    return Reading(tuple(chains), "covered") if any(HIDDEN in chain.states for chain in chains) else reading
 
 
 def _distinct(gaps: Mapping[int, Detections], readings: dict[int, Reading]) -> tuple[Detections, Array]:

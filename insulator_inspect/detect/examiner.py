@@ -24,8 +24,8 @@ DOUBTFUL_SHARE = 0.55
 """From this share of the strings' threshold, a box in a still is put to the reader."""
 _SUSPECT_SCORE = 0.05
 """A still's string that shows this much of a defect is looked at again, larger."""
-_GLAZE_DIAMETER_PX = 26
-"""Damage to a shell shows only on discs this wide, in the picture and to the look network."""
+_GLAZE_DIAMETER_PX, _SHOWN_DIAMETER_PX = 24, 20
+"""Damage to a shell shows only on discs this wide: in the picture, and to the look network."""
 _LEAST_PRESENCE, _SURE_SCORE = 0.65, 0.7
 
 
@@ -92,7 +92,7 @@ class Examiner:
         return consensus(views) if views else Detections.of()
 
     def _scales_for(self, box: Array, read: Read) -> Sequence[float]:
-        """None where the look could find nothing. The shipped kinds of damage show only on porcelain, from near."""
+        """None where the look could find nothing. The shipped kinds of damage show only from near, and not on glass."""
         chains, hindrance = read.reading.chains, read.reading.hindrance
         if hindrance == NO_STRING or not large_enough(box):
             return ()
@@ -101,9 +101,9 @@ class Examiner:
         if not chains:
             return () if hindrance == "small" else self._scales
         zoom = close_look(box, self._size, self._card.look_canvases, self._scales[0]).zoom
-        near = read.diameter_px * min(zoom, 1) >= _GLAZE_DIAMETER_PX
+        near = read.diameter_px >= max(_GLAZE_DIAMETER_PX, _SHOWN_DIAMETER_PX / zoom)
         # From afar a broken disc reads as a gap, so the look has its say on those too.
-        return self._scales if (near or len(read.gaps)) and chains[0].material == "porcelain" else ()
+        return self._scales if (near or len(read.gaps)) and chains[0].material != "glass" else ()
 
     def _rivals(self, found: Detections) -> Array:
         """The strings that can own a defect: not a box too weak or small to examine."""

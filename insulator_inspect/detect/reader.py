@@ -34,7 +34,7 @@ _CAP_MIDDLE = np.array([CAP_CANVAS]) / 2
 STILL_CAP_ZOOMS, VIDEO_CAP_ZOOMS = (1.2, 1.35, 1.05), (1.2,)
 """For each further view of a suspect. In video, later frames are views too."""
 _MOST_STRIPS = 3
-_SURE_ROD, _SURE_GLASS, _SURE_PRESENCE = 0.8, 0.7, 0.9
+_SURE_ROD, _SURE_GLASS, _SURE_PRESENCE = 0.8, 0.85, 0.9
 _CLEAR = 0.55
 """The least mean heat of a chain's discs for it to count as made out."""
 

@@ -9,7 +9,9 @@ import pytest
 
 from insulator_inspect import Detector
 from insulator_inspect.core.boxes import enclosing
+from insulator_inspect.core.chains import Chain, Reading
 from insulator_inspect.core.detections import Detections
+from insulator_inspect.detect.attaching import attach
 from insulator_inspect.detect.model import CARD_KEY, Model
 from insulator_inspect.flights.photos import read_photo
 from insulator_inspect.sim.canvas import Camera, Light, unit
@@ -151,3 +153,12 @@ def test_the_ninth_of_twelve_discs_is_missing_on_a_real_tower(detector, shared):
     chains = [states(chain) for string in found.records() for chain in string.get("chains", ())]
     # Its tower end is on the left.
     assert ["sound"] * 8 + ["missing_disc"] + ["sound"] * 3 in chains
+
+
+def test_a_chain_that_ends_at_another_string_may_go_on_behind_it():
+    def chain(start, step):
+        return Chain(np.add(start, np.outer(range(6), step)), np.full(6, 30.0), ("sound",) * 6)
+
+    read = {0: Reading((chain((0, 50), (16, 0)),)), 1: Reading((chain((105, 10), (0, 16)),))}
+    found = attach(Detections.of([(0, 35, 90, 65), (90, 0, 120, 100)]), read, {}, Detections.of(), np.ones(2, bool))
+    assert [string["hindrance"] for string in found.records()] == ["covered", None]
