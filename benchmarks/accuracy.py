@@ -18,6 +18,7 @@ import numpy as np
 from insulator_inspect.cli.flags import add_settings, settings_from
 from insulator_inspect.core import boxes
 from insulator_inspect.core.arrays import Picture
+from insulator_inspect.core.chains import GAP
 from insulator_inspect.core.detections import DEFECTS, Detections
 from insulator_inspect.core.settings.detector import DetectorSettings
 from insulator_inspect.detect import Detector
@@ -26,7 +27,6 @@ from insulator_inspect.flights.photos import read_photo
 from insulator_inspect.training.datasets import Photo, read_dataset
 from insulator_inspect.training.evaluation import score
 
-GAP = "missing_disc"
 LARGE = (4000, 2250)
 SCALES = (0.5, 0.75, 1.0)
 

@@ -47,6 +47,10 @@ class Chain:
         opening = np.sqrt((1 - (pitches / 0.56) ** 2).clip(0.3**2))[:, None]
         return around(self.places, np.hypot(along[:, ::-1], along * opening) * self.diameters_px[:, None])
 
+    def past_ends(self, pitches: float) -> Array:
+        """The points so many pitches beyond its first disc and its last."""
+        return np.asarray(self.places[[0, -1]] + self.steps[[0, -1]] * np.array([[-pitches], [pitches]]))
+
     def gap_box(self, index: int) -> Array:
         """A missing shell with the disc on either side, or at an end with the whole of its cap."""
         cap = self.places[index] + np.array([[-0.6], [0.6]]) * self.steps[index]

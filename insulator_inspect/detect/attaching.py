@@ -71,7 +71,7 @@ def _behind_others(row: int, readings: Mapping[int, Reading]) -> Reading:
     others = [chain for other, read in readings.items() if other != row for chain in read.chains]
     chains = []
     for chain in reading.chains:
-        beyond = chain.places[[0, -1]] + chain.steps[[0, -1]] * np.array([[-1], [1]])
+        beyond = chain.past_ends(1)
         heading, met = chain.steps[0] / chain.pitches_px[0], np.zeros(2, bool)
         # One that runs the same way is a twin, or this very string in another box.
         for other in (other for other in others if abs(other.steps[0] @ heading) < 0.95 * other.pitches_px[0]):

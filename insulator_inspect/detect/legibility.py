@@ -126,8 +126,8 @@ def judged(
 
 def _cut(chain: Chain, size: Size) -> list[int]:
     """The discs at the picture's edge, and those at an end whose next cap would be."""
-    places, steps = chain.places.copy(), chain.steps
-    places[[0, -1]] += steps[[0, -1]] * np.array([[-0.9], [0.9]])
+    places = chain.places.copy()
+    places[[0, -1]] = chain.past_ends(0.9)
     room = np.minimum(places, size - places).min(1)
     return np.flatnonzero(room < 0.15 * chain.diameters_px).tolist()
 

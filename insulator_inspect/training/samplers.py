@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from insulator_inspect.core import boxes as geometry
+from insulator_inspect.core.chains import GAP
 from insulator_inspect.core.detections import STRING
 from insulator_inspect.detect.windows import Size, close_look
 from insulator_inspect.sim.pictures import compressed
@@ -19,7 +20,6 @@ from insulator_inspect.training.views import View, look_through, random_lens, ti
 LOOK_CANVASES: tuple[Size, ...] = ((192, 192), (384, 128), (288, 256), (640, 128), (896, 160), (576, 256), (416, 352))
 """The close look's input sizes, smallest first. There are few because a runtime prepares itself for each."""
 
-_GAP = "missing_disc"
 _RENDERED_SHARE, _RENDERED_GAP_SHARE = 0.35, 0.6
 """A gap is a shape, which the simulator draws well and few photos show. Burnt and broken glaze is a texture."""
 
@@ -65,11 +65,11 @@ class CloseUps:
         self._any = Lottery(photos, [any(map(photo.knows, labels)) for photo in photos], _RENDERED_SHARE)
         showing = {label: [len(photo.boxes(label)) > 0 for photo in photos] for label in (*labels, DECOY)}
         self._faulty = {
-            label: Lottery(photos, some, _RENDERED_GAP_SHARE if label in (_GAP, DECOY) else _RENDERED_SHARE)
+            label: Lottery(photos, some, _RENDERED_GAP_SHARE if label in (GAP, DECOY) else _RENDERED_SHARE)
             for label, some in showing.items()
             if any(some)
         }
-        self._kinds = [kind for kind in self._faulty for _ in range(2 if kind == _GAP else 1)]
+        self._kinds = [kind for kind in self._faulty for _ in range(2 if kind == GAP else 1)]
 
     def __call__(self, rng: np.random.Generator) -> View:
         kind = str(rng.choice(self._kinds)) if rng.random() < 0.7 else None
